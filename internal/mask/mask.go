@@ -1,0 +1,60 @@
+// Package mask hides the variable parts of a log message, so that the
+// messages of one logging statement are counted together.
+package mask
+
+import (
+	"strings"
+	"unicode"
+)
+
+const placeholder = "<*>"
+
+// Variables returns message with <*> in place of its numbers, identifiers,
+// paths, addresses and dates. Status codes and the punctuation around a
+// variable stay. If that would leave no word, only the parts of each token that
+// have a digit are masked; if that would too, message is returned as it is.
+//
+// The result depends on message alone. Variables allocates once if it changes
+// the message, and otherwise not at all.
+func Variables(message string) string {
+	for _, separators := range [...]class{tokenSeparators, partSeparators} {
+		s := scanner{text: message, separators: separators}
+		if !s.next() {
+			break
+		}
+		if leavesWord(s) {
+			return replace(s)
+		}
+	}
+	return message
+}
+
+// leavesWord reports whether the text has a letter outside its variables.
+// The scanner is at the first of them.
+func leavesWord(s scanner) bool {
+	for from := 0; !strings.ContainsFunc(s.text[from:s.start], unicode.IsLetter); {
+		from = s.end
+		if !s.next() {
+			return strings.ContainsFunc(s.text[from:], unicode.IsLetter)
+		}
+	}
+	return true
+}
+
+// replace masks the variable that the scanner is at and all that follow.
+func replace(s scanner) string {
+	var b strings.Builder
+	// At worst, every other byte from here on becomes a placeholder.
+	b.Grow(s.start + len(placeholder) + 2*(len(s.text)-s.end))
+	from := 0
+	for more := true; more; more = s.next() {
+		// A date, or a list of any length, is one variable.
+		if gap := s.text[from:s.start]; from == 0 || strings.TrimLeft(gap, ", ") != "" {
+			b.WriteString(gap)
+			b.WriteString(placeholder)
+		}
+		from = s.end
+	}
+	b.WriteString(s.text[from:])
+	return b.String()
+}
