@@ -1,0 +1,111 @@
+package batch
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/redislog/redislog/internal/clip"
+	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/schema"
+	"github.com/redislog/redislog/internal/topk"
+)
+
+// A Tally counts the messages of one hour, under the same cap as a common set.
+type Tally struct {
+	Hour    hour.Hour
+	Entries []*Entry // those beyond its length are spare, or nil
+
+	byMessage    map[string]*Entry
+	floor        uint64
+	exampleBytes int
+}
+
+// An Entry is one distinct message.
+type Entry struct {
+	Message string
+	topk.Score
+	example line.Line // of its first record
+}
+
+// Example returns a line with this message, or "" if a backlog had no room for one.
+func (e *Entry) Example() string { return clipExample(e.example.String()) }
+
+func clipExample(text string) string {
+	if len(text) <= schema.MaxExampleBytes {
+		return text
+	}
+	return string(clip.JSON([]byte(text), schema.MaxExampleBytes))
+}
+
+// Overflowed reports whether any message has been evicted.
+func (t *Tally) Overflowed() bool { return t.floor > 0 }
+
+// increment counts message if it has an entry, and reports whether it has.
+func (t *Tally) increment(message string) bool {
+	e := t.byMessage[message]
+	if e != nil {
+		e.Count++
+	}
+	return e != nil
+}
+
+// insert counts a record whose message is new.
+func (t *Tally) insert(r *Record, late *slog.Record, exampleLimit int) {
+	// A copy, because the message may be a small part of a large string.
+	e := t.newEntry(strings.Clone(r.Message))
+	e.Count = 1
+	if t.exampleBytes < exampleLimit {
+		r.copyTo(&e.example, late)
+		e.example.Text = clipExample(r.Text)
+		t.exampleBytes += len(e.example.Text)
+	}
+}
+
+// absorb adds other's counts to t.
+func (t *Tally) absorb(other *Tally) {
+	for _, from := range other.Entries {
+		e := t.byMessage[from.Message]
+		if e == nil {
+			e = t.newEntry(from.Message)
+		}
+		e.Count += from.Count
+	}
+}
+
+func (t *Tally) newEntry(message string) *Entry {
+	if len(t.Entries) == schema.MaxElements {
+		t.prune()
+	}
+	var e *Entry
+	if spares := t.Entries[len(t.Entries):cap(t.Entries)]; len(spares) > 0 && spares[0] != nil {
+		e = spares[0]
+	} else {
+		e = new(Entry)
+	}
+	if t.byMessage == nil {
+		t.byMessage = make(map[string]*Entry)
+	}
+	e.Message, e.Missed = message, t.floor
+	t.Entries, t.byMessage[message] = append(t.Entries, e), e
+	return e
+}
+
+func (t *Tally) prune() {
+	kept, evicted, floor := topk.Prune(t.Entries, func(e *Entry) *topk.Score { return &e.Score })
+	t.forget(evicted)
+	t.Entries, t.floor = kept, max(t.floor, floor)
+}
+
+func (t *Tally) reset() {
+	t.forget(t.Entries)
+	t.Entries, t.floor = t.Entries[:0], 0
+}
+
+func (t *Tally) forget(entries []*Entry) {
+	for _, e := range entries {
+		delete(t.byMessage, e.Message)
+		t.exampleBytes -= len(e.example.Text)
+		*e = Entry{}
+	}
+}
