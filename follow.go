@@ -1,0 +1,37 @@
+package redislog
+
+import (
+	"context"
+	"iter"
+
+	"github.com/redislog/redislog/internal/follow"
+	"github.com/redislog/redislog/internal/read"
+)
+
+// Follow yields the last q.Limit lines (none if that is zero, at most 1,000),
+// and then each new line, until ctx ends or the loop does. No line comes twice
+// and identical lines all come. When a writer outruns its list between two
+// polls, the next line says how many were [Line.Skipped]. The book's writer
+// does not count its lines, so beside it all this is best effort.
+//
+// Follow polls five times a second, and looks for new names and severities once
+// a second. The lines of one poll are in time order.
+//
+// It yields each error with a zero Line. If the loop goes on, so does Follow: it
+// tries again every second and resumes where it was. After [ErrUnknownName],
+// which it yields once, it waits for that name. The end of ctx is not an error.
+func (r *Reader) Follow(ctx context.Context, q Query) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		if q.Limit < 0 {
+			yield(Line{}, errNegativeLimit)
+			return
+		}
+		f := follow.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0)}
+		f.Run(ctx, func(e read.Entry, err error) bool {
+			if err != nil {
+				return yield(Line{}, err)
+			}
+			return yield(lineOf(e), nil)
+		})
+	}
+}

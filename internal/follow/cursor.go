@@ -1,0 +1,119 @@
+package follow
+
+import (
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
+)
+
+// overlap is how many lines already seen a read includes, to prove where the new ones end.
+const overlap = 16
+
+var seed = maphash.MakeSeed()
+
+func hash(line string) uint64 { return maphash.String(seed, line) }
+
+func hashes(lines []string) []uint64 {
+	sums := make([]uint64, len(lines))
+	for i, line := range lines {
+		sums[i] = hash(line)
+	}
+	return sums
+}
+
+// A cursor is how a list looked when it was last read.
+//
+// The counter alone says how many lines are new, unless the book's writer adds
+// some without counting them, or a flush or a failover moves it. The hashes of
+// the lines show when that has happened.
+type cursor struct {
+	stream  read.Stream
+	counter int64
+	length  int
+	seen    []uint64  // the newest lines, newest first
+	since   time.Time // a line from before this is history, if nothing else tells
+}
+
+func (c *cursor) empty() bool { return c.length == 0 && c.counter == 0 }
+
+// glance asks as little as will show a change. The book's writer can only be
+// noticed by the list itself, which a thorough glance always looks at.
+func (c *cursor) glance(thorough bool) read.Glance {
+	atList := thorough || c.counter == 0
+	return read.Glance{Stream: c.stream, AskCounter: c.counter > 0, AskLen: atList, AskHead: atList && len(c.seen) > 0}
+}
+
+func (c *cursor) changed(g read.Glance) bool {
+	return g.Counter != c.counter || g.AskLen && g.Len != c.length || g.AskHead && hash(g.Head) != c.seen[0]
+}
+
+// want returns how many lines to read after g, with room for more to arrive meanwhile.
+func (c *cursor) want(g read.Glance) int {
+	grown := max(g.Counter-c.counter, int64(g.Len-c.length), 0)
+	return min(2*int(min(grown, schema.MaxElements))+2*overlap, schema.MaxElements)
+}
+
+// A step is what a List adds to a cursor.
+type step struct {
+	fresh   int      // how many of its lines are new
+	skipped int64    // how many before those were trimmed unseen
+	seen    []uint64 // the cursor's next hashes
+}
+
+// compare finds what is new in l. It returns false if it needs more of the list to tell.
+func (c *cursor) compare(l *read.List) (step, bool) {
+	lines := hashes(l.Lines)
+	whole := len(lines) < l.Want || len(lines) >= min(l.Len, schema.MaxElements)
+	added := l.Counter - c.counter
+
+	// As a rule the lines last seen are still there, behind at least as many as were counted.
+	least := min(max(added, int64(l.Len-c.length), 0), int64(len(lines)))
+	for fresh := int(least); fresh < len(lines) && len(c.seen) > 0; fresh++ {
+		n := min(len(lines)-fresh, len(c.seen))
+		if slices.Equal(lines[fresh:fresh+n], c.seen[:n]) && (whole || n >= min(overlap, len(c.seen))) {
+			return step{fresh: fresh, seen: slices.Concat(lines[:fresh], c.seen[:min(len(c.seen), schema.MaxElements-fresh)])}, true
+		}
+	}
+	if !whole {
+		return step{}, false
+	}
+
+	// A failover can lose the newest lines. Those that it kept have their old positions.
+	for i, line := range lines {
+		if at := int64(i) - added; l.Counter > 0 && at >= 0 && at < int64(len(c.seen)) && c.seen[at] == line {
+			return step{fresh: i, seen: lines}, true
+		}
+	}
+
+	// No line is one that was seen. If the counter went back, Redis either started
+	// afresh or went back further than is remembered, and only the times tell which.
+	// The same goes for a list that was there all along, but found late.
+	if added < 0 || len(c.seen) == 0 {
+		for i, line := range l.Lines {
+			if t := parse.Time(line); !t.IsZero() && t.Before(c.since) {
+				return step{fresh: i, seen: lines}, true
+			}
+		}
+	}
+	if added < 0 {
+		added = l.Counter
+	}
+	return step{len(lines), max(added-int64(len(lines)), 0), lines}, true
+}
+
+// advance moves c to l, and returns the new lines, oldest first.
+func (c *cursor) advance(l *read.List, s step) []read.Entry {
+	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, s.seen, time.Time{}
+	if len(l.Lines) > 0 {
+		c.since = parse.Time(l.Lines[0])
+	}
+	entries := l.Entries(s.fresh)
+	if len(entries) > 0 {
+		entries[0].Skipped = s.skipped
+	}
+	return entries
+}

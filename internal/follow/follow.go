@@ -1,0 +1,155 @@
+// Package follow polls recent lists for the lines that are new.
+package follow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
+)
+
+const (
+	pollInterval  = 200 * time.Millisecond
+	sweepInterval = time.Second // between thorough polls, and between retries
+	fewStreams    = 50          // so few that every poll can look at the empty ones too
+)
+
+// A Follower remembers its place in the lists of some names.
+type Follower struct {
+	Directory *read.Directory
+	Names     []string // none means all
+	Lowest    int      // severity
+	Backlog   int      // how many old lines to start with
+
+	started bool
+	since   time.Time // when it started, if there may be old names yet to be found
+	swept   time.Time
+	cursors []*cursor
+}
+
+// Run yields lines and errors until ctx ends or yield returns false.
+func (f *Follower) Run(ctx context.Context, yield func(read.Entry, error) bool) {
+	for {
+		entries, err := f.next(ctx, time.Since(f.swept) >= sweepInterval)
+		if ctx.Err() != nil || err != nil && !yield(read.Entry{}, err) {
+			return
+		}
+		for _, e := range entries {
+			if !yield(e, nil) {
+				return
+			}
+		}
+		pause := pollInterval
+		if err != nil {
+			pause = sweepInterval
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// next returns the lines that are new, in time order. If Redis fails, no cursor moves.
+func (f *Follower) next(ctx context.Context, sweep bool) ([]read.Entry, error) {
+	if !f.started {
+		return f.start(ctx)
+	}
+	if sweep {
+		found, err := f.Directory.Possible(ctx, f.Names)
+		if err != nil {
+			return nil, err
+		}
+		f.track(read.AtLeast(found.Possible, f.Lowest))
+		f.swept = time.Now()
+	}
+	return f.poll(ctx, sweep)
+}
+
+// start takes the backlog and the place after it from one read, so that there is
+// neither gap nor repeat between them. An unknown name does not stop it.
+func (f *Follower) start(ctx context.Context) ([]read.Entry, error) {
+	found, unknown := f.Directory.Find(ctx, f.Names)
+	if unknown != nil && !errors.Is(unknown, read.ErrUnknownName) {
+		return nil, unknown
+	}
+	if len(f.Names) == 0 && f.Directory.Partial() {
+		f.since = time.Now().Truncate(time.Second) // the book's lines tell no finer
+	}
+	lists, err := read.Newest(ctx, f.Directory.Client, read.AtLeast(found.Possible, f.Lowest), max(f.Backlog, overlap))
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range lists {
+		c := &cursor{stream: l.Stream}
+		c.advance(l, step{seen: hashes(l.Lines)})
+		f.cursors = append(f.cursors, c)
+	}
+	f.started, f.swept = true, time.Now()
+	return read.Merge(lists, f.Backlog), unknown
+}
+
+// track gives each of streams a cursor, and drops any other that remembers nothing.
+func (f *Follower) track(streams []read.Stream) {
+	f.cursors = slices.DeleteFunc(f.cursors, (*cursor).empty)
+	tracked := make(map[string]bool, len(f.cursors))
+	for _, c := range f.cursors {
+		tracked[c.stream.Recent] = true
+	}
+	for _, s := range streams {
+		if !tracked[s.Recent] {
+			f.cursors = append(f.cursors, &cursor{stream: s, since: f.since})
+		}
+	}
+}
+
+// poll takes one round trip when nothing has changed. Unless it is thorough it
+// trusts the counters, and looks only at lists that have had lines.
+func (f *Follower) poll(ctx context.Context, thorough bool) ([]read.Entry, error) {
+	var cursors []*cursor
+	var glances []read.Glance
+	for _, c := range f.cursors {
+		if thorough || !c.empty() || len(f.cursors) <= fewStreams {
+			cursors, glances = append(cursors, c), append(glances, c.glance(thorough))
+		}
+	}
+	if err := read.Glances(ctx, f.Directory.Client, glances); err != nil {
+		return nil, err
+	}
+
+	var changed []*cursor
+	var lists []*read.List
+	for i, c := range cursors {
+		if c.changed(glances[i]) {
+			changed, lists = append(changed, c), append(lists, &read.List{Stream: c.stream, Want: c.want(glances[i])})
+		}
+	}
+	// A list read too short is read again at its longest, which always settles it.
+	steps := make([]step, len(lists))
+	settled := make([]bool, len(lists))
+	for pending := slices.Clone(lists); len(pending) > 0; {
+		if err := read.Lists(ctx, f.Directory.Client, pending); err != nil {
+			return nil, err
+		}
+		pending = pending[:0]
+		for i, l := range lists {
+			if settled[i] {
+				continue
+			}
+			if steps[i], settled[i] = changed[i].compare(l); !settled[i] {
+				l.Want, pending = schema.MaxElements, append(pending, l)
+			}
+		}
+	}
+
+	var entries []read.Entry
+	for i, c := range changed {
+		entries = append(entries, c.advance(lists[i], steps[i])...)
+	}
+	read.Sort(entries)
+	return entries, nil
+}

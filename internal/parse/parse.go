@@ -1,0 +1,97 @@
+// Package parse takes stored lines apart: slog's JSON, and the book's plain text.
+package parse
+
+import (
+	"encoding/json"
+	"log/slog"
+	"strings"
+	"time"
+)
+
+// maxDepth is how deeply objects are flattened. A deeper one stays a Literal.
+const maxDepth = 16
+
+// A Record is what a line says.
+type Record struct {
+	Time    time.Time // zero if it does not say
+	Level   slog.Level
+	Message string
+	Attrs   []slog.Attr // in order, with dotted keys; each a string or a Literal
+}
+
+// A Literal is a JSON value other than a string, exactly as it was written.
+type Literal string
+
+// MarshalJSON returns l unchanged.
+func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
+
+// Line parses raw. The record has the given level unless raw names its own. A
+// line in neither format is all message.
+func Line(raw string, level slog.Level) Record {
+	r := Record{Level: level}
+	if !strings.HasPrefix(raw, "{") || !json.Valid([]byte(raw)) {
+		r.Time, r.Message = plain(raw)
+		return r
+	}
+	// slog's own keys come first and end with the message. A later one of the same name is an attribute.
+	var hasTime, hasLevel, hasMessage bool
+	for key, value := range members(raw) {
+		text, isString := unquote(value)
+		switch {
+		case !isString:
+		case key == slog.TimeKey && !hasTime && !hasMessage:
+			if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
+				r.Time, hasTime = t, true
+				continue
+			}
+		case key == slog.LevelKey && !hasLevel && !hasMessage:
+			if hasLevel = r.Level.UnmarshalText([]byte(text)) == nil; hasLevel {
+				continue
+			}
+			r.Level = level
+		case key == slog.MessageKey && !hasMessage:
+			r.Message, hasMessage = text, true
+			continue
+		}
+		r.Attrs = flatten(r.Attrs, key, value, 1)
+	}
+	return r
+}
+
+// Time returns the time that Line would, much faster for the usual line.
+func Time(raw string) time.Time {
+	if rest, ok := strings.CutPrefix(raw, `{"`+slog.TimeKey+`":"`); ok {
+		text, _, _ := strings.Cut(rest, `"`)
+		if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
+			return t
+		}
+	}
+	return Line(raw, 0).Time
+}
+
+// plain splits off Python's time.asctime, which is local time with no zone.
+func plain(raw string) (time.Time, string) {
+	stamp := raw[:min(len(raw), len(time.ANSIC))]
+	t, err := time.ParseInLocation(time.ANSIC, stamp, time.Local)
+	message, spaced := strings.CutPrefix(raw[len(stamp):], " ")
+	if err != nil || !spaced {
+		return time.Time{}, raw
+	}
+	return t, strings.TrimPrefix(message, " ")
+}
+
+func flatten(attrs []slog.Attr, key, value string, depth int) []slog.Attr {
+	if text, ok := unquote(value); ok {
+		return append(attrs, slog.String(key, text))
+	}
+	before := len(attrs)
+	if value[0] == '{' && depth < maxDepth {
+		for k, v := range members(value) {
+			attrs = flatten(attrs, key+"."+k, v, depth+1)
+		}
+	}
+	if len(attrs) == before {
+		attrs = append(attrs, slog.Any(key, Literal(value)))
+	}
+	return attrs
+}

@@ -1,0 +1,54 @@
+package read
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Glance is the least that tells whether a list has changed.
+type Glance struct {
+	Stream
+	AskCounter, AskLen, AskHead bool
+
+	Counter int64
+	Len     int
+	Head    string // the newest line
+}
+
+// Glances fills in what each of glances asks for.
+func Glances(ctx context.Context, client redis.UniversalClient, glances []Glance) error {
+	pipe := client.Pipeline()
+	type replies struct {
+		counter, head *redis.StringCmd
+		length        *redis.IntCmd
+	}
+	asked := make([]replies, len(glances))
+	for i, g := range glances {
+		if g.AskCounter {
+			asked[i].counter = getShort(ctx, pipe, g.Stream.Counter)
+		}
+		if g.AskLen {
+			asked[i].length = pipe.LLen(ctx, g.Recent)
+		}
+		if g.AskHead {
+			asked[i].head = pipe.LIndex(ctx, g.Recent, 0)
+		}
+	}
+	if err := send(ctx, pipe); err != nil {
+		return err
+	}
+	for i, r := range asked {
+		g := &glances[i]
+		if g.AskCounter {
+			g.Counter = count(r.counter)
+		}
+		if g.AskLen {
+			g.Len = int(r.length.Val())
+		}
+		if g.AskHead {
+			g.Head = r.head.Val()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package read
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/schema"
+)
+
+// A List is the newest end of a stream's recent list, at one instant.
+type List struct {
+	Stream
+	Want int // how many lines to read, from 1 to schema.MaxElements
+
+	Lines   []string // newest first
+	Len     int      // of the whole list
+	Counter int64    // the position of Lines[0]; zero if the stream has no counter
+
+	before, after *redis.StringCmd
+	lines         *redis.StringSliceCmd
+	length        *redis.IntCmd
+}
+
+func (l *List) queue(ctx context.Context, pipe redis.Pipeliner) {
+	l.before = getShort(ctx, pipe, l.Stream.Counter)
+	l.lines = pipe.LRange(ctx, l.Recent, 0, int64(min(l.Want, schema.MaxElements)-1))
+	l.length = pipe.LLen(ctx, l.Recent)
+	l.after = getShort(ctx, pipe, l.Stream.Counter)
+}
+
+func (l *List) torn() bool { return l.before.Val() != l.after.Val() }
+
+// Lists fills in lists, given the Stream and Want of each.
+func Lists(ctx context.Context, client redis.UniversalClient, lists []*List) error {
+	if err := take(ctx, client, lists); err != nil {
+		return err
+	}
+	for _, l := range lists {
+		l.Lines, l.Len, l.Counter = l.lines.Val(), int(l.length.Val()), count(l.after)
+	}
+	return nil
+}
+
+// Newest reads up to n lines of each stream.
+func Newest(ctx context.Context, client redis.UniversalClient, streams []Stream, n int) ([]*List, error) {
+	lists := make([]*List, len(streams))
+	for i, s := range streams {
+		lists[i] = &List{Stream: s, Want: n}
+	}
+	return lists, Lists(ctx, client, lists)
+}
+
+// LastLogged returns the time of the newest line of each name that has one with a time.
+func LastLogged(ctx context.Context, client redis.UniversalClient, streams []Stream) (map[string]time.Time, error) {
+	lists, err := Newest(ctx, client, streams, 1)
+	if err != nil {
+		return nil, err
+	}
+	last := make(map[string]time.Time)
+	for _, l := range lists {
+		for _, e := range l.Entries(1) {
+			if e.at.After(last[l.Name]) {
+				last[l.Name] = e.at
+			}
+		}
+	}
+	return last, nil
+}
+
+// count returns the value of a counter, or zero if it is not one.
+func count(counter *redis.StringCmd) int64 {
+	n, err := counter.Int64()
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
+}
+
+// An Entry is one line of a List.
+type Entry struct {
+	*Stream
+	Raw     string
+	Seq     int64 // its position by the counter, from 1; zero if unknown
+	Skipped int64 // lines just before it that a follower missed
+
+	at time.Time
+}
+
+// Entries returns the newest n lines of l, oldest first.
+func (l *List) Entries(n int) []Entry {
+	entries := make([]Entry, 0, min(n, len(l.Lines)))
+	var at time.Time
+	for i := cap(entries) - 1; i >= 0; i-- {
+		// A line with no time stays behind the one before it.
+		if t := parse.Time(l.Lines[i]); !t.IsZero() {
+			at = t
+		}
+		entries = append(entries, Entry{Stream: &l.Stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at})
+	}
+	return entries
+}
+
+// Sort puts entries in time order. Those of the same time stay as they are.
+func Sort(entries []Entry) {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.at.Compare(b.at) })
+}
+
+// Merge returns the newest n lines of all the lists, oldest first.
+func Merge(lists []*List, n int) []Entry {
+	var merged []Entry
+	for _, l := range lists {
+		entries := l.Entries(len(l.Lines))
+		if len(merged) > 0 && len(merged) == n {
+			// Most lines of most lists are too old to be worth sorting.
+			entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.at.Before(merged[0].at) })
+		}
+		if merged = append(merged, entries...); len(entries) > 0 && len(merged) >= n {
+			Sort(merged)
+			merged = merged[len(merged)-n:]
+		}
+	}
+	Sort(merged)
+	return merged
+}

@@ -1,0 +1,51 @@
+package read
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redislog/redislog/internal/redistest"
+)
+
+func TestScanOfALargeRedisGoesOnInBoundedSteps(t *testing.T) {
+	const names, others = 100, scanKeys * 3 / 2
+	client := redistest.Start(t).Client()
+	var pairs []string
+	for i := range others {
+		pairs = append(pairs, fmt.Sprint("other:", i), "")
+	}
+	for i := range names {
+		pairs = append(pairs, fmt.Sprint("ours:", i), "")
+	}
+	if err := client.MSet(t.Context(), pairs).Err(); err != nil {
+		t.Fatal(err)
+	}
+	d := &Directory{
+		Client: client, IndexKey: "index", Pattern: "ours:*",
+		NameIn:  func(key string) (string, bool) { return strings.CutPrefix(key, "ours:") },
+		Streams: func(string) []Stream { return make([]Stream, 1) },
+	}
+	found := func() int {
+		f, err := d.Possible(t.Context(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(f.Possible)
+	}
+
+	first := found()
+	if first == 0 || first == names || !d.Partial() {
+		t.Errorf("the first step found %d of %d names, Partial = %t; want some", first, names, d.Partial())
+	}
+	if again := found(); again != first {
+		t.Errorf("found %d names and then %d: scanned again too soon", first, again)
+	}
+	for _, step := range []string{"the end of the pass", "the start of the next"} {
+		d.scanned = time.Time{}
+		if n := found(); n != names || d.Partial() {
+			t.Errorf("%s found %d of %d names, Partial = %t", step, n, names, d.Partial())
+		}
+	}
+}

@@ -1,0 +1,300 @@
+package redislog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
+	"github.com/redislog/redislog/internal/trend"
+)
+
+// ErrUnknownName is wrapped by the error for a name in a [Query] that has no
+// lines or counts at any severity. A name that merely has none at the query's
+// level gives an empty result.
+var ErrUnknownName = read.ErrUnknownName
+
+var errNegativeLimit = errors.New("redislog: Query.Limit is negative")
+
+const defaultQueryLimit = 100
+
+// A Reader reads back what handlers, and the book's code, have stored. It never
+// writes, finds either form of key on any topology, and takes a few round trips
+// however many names it reads. It reads at most 1,000 elements of a key, and
+// treats a key of the wrong type as missing.
+//
+// Names, messages and attributes come back as they were logged: escape them
+// before they reach a terminal or a page.
+//
+// A Reader is safe for concurrent use, and has nothing to close. Keep one,
+// because it remembers what its SCAN found.
+type Reader struct {
+	client    redis.UniversalClient
+	directory *read.Directory
+}
+
+// NewReader returns a Reader that uses client. It does not dial.
+func NewReader(client redis.UniversalClient) *Reader {
+	return &Reader{client, &read.Directory{
+		Client: client, IndexKey: namesKey, Pattern: bookKeysPattern,
+		NameIn: nameInKey, Clean: cleanName, Streams: streamsOfName,
+	}}
+}
+
+// A Query selects what to read. The zero Query selects every name and severity.
+type Query struct {
+	// Names are the names to read, as given to WithName or as Reader.Names
+	// returns them. None means all.
+	Names []string
+	// Level selects its severity and those above. Nil means all.
+	Level slog.Leveler
+	// Limit is the most lines or messages to return, up to 1,000. Zero means
+	// 100, except to Follow.
+	Limit int
+	// Examples makes Common fetch an example of each message, in one more round trip.
+	Examples bool
+}
+
+// A Line is one stored record.
+type Line struct {
+	Name     string
+	Severity string     // "debug", "info", "warning", "error" or "critical"
+	Time     time.Time  // zero if the line has none; the book's lines are read as local time
+	Level    slog.Level // that of the severity, if the line names none that slog knows
+	Message  string     // the whole line, if it is neither a JSON object nor the book's
+	// Attrs are the line's other members, in order and with any duplicates. The
+	// keys in a group are dotted, as in "req.method". A JSON string is a string
+	// value. Any other keeps its JSON text, digit for digit, and gives it to
+	// Value.String and to json.Marshal of Value.Any.
+	Attrs []slog.Attr
+	Raw   string // the line as it is stored
+	// Seq is the line's position among the records of its name and severity, from
+	// 1, so a gap means lines not seen. It starts again if the keys are lost. It is
+	// zero if unknown, and unreliable in a list that the book's code also writes.
+	Seq int64
+	// Skipped is how many lines of this name and severity Follow missed just
+	// before this one.
+	Skipped int64
+}
+
+// A Service is a name that has lines or counts.
+type Service struct {
+	Name       string
+	LastLogged time.Time // of its newest line; rough or zero if its lines have no time
+	Hour       time.Time // the start of the current hour, by Redis's clock
+	Totals     []Total   // for Hour: all five severities, mildest first
+}
+
+// A Total is the number of records of one severity.
+type Total struct {
+	Severity   string
+	Count      int64
+	LowerBound bool // there were too many distinct messages to count them all
+}
+
+// A Ranking is the most common messages.
+type Ranking struct {
+	Now  time.Time // by Redis's clock, or the local one where an ACL denies TIME
+	Hour time.Time // the start of the hour that holds Now
+	// Messages are those of Hour and the hour before, by Count and then by
+	// Previous. One that has not come again in Hour has a Count of zero.
+	Messages []Message
+	// Stale are the last counts of severities that have been quiet for longer,
+	// latest hour first, and counts whose hour is missing or implausible. They
+	// are compared with nothing.
+	Stale []Message
+	// More and MoreStale are how many of each the limit left out.
+	More, MoreStale int
+}
+
+// A Message is how often one message was logged under one name and severity.
+type Message struct {
+	Name     string
+	Severity string
+	Text     string
+
+	Hour       time.Time // the start of the hour that Count is for; zero if unknown
+	Count      int64
+	LowerBound bool // the hour had too many distinct messages for Count to be exact
+
+	Previous           int64 // the count in the hour just before Hour
+	PreviousLowerBound bool
+	// HasPrevious reports whether the name is known to have logged before Hour.
+	// If not, a Previous of zero says nothing about the message.
+	HasPrevious bool
+
+	// New reports that the message is known not to have been logged in the hour
+	// before, and is not in the older counts that are kept either. It is false
+	// without HasPrevious, and with PreviousLowerBound.
+	New bool
+	// Rate is Count over what the pace of the hour before would have given by now
+	// (taken as at least one): 1 is steady, 3 is three times as frequent.
+	Rate float64
+	// HasRate is false when a rate would mislead: without a Previous, in the first
+	// minute of an hour, before a rare message is due, or when a lower bound may
+	// be off by more than a tenth.
+	HasRate bool
+
+	Example *Line // a line with this message, if the query asked and one is kept
+}
+
+// Names returns every name that has lines or counts, sorted.
+//
+// Handlers keep an index of the 1,000 names that logged last. Other names, such
+// as those of the book's code, are found by SCAN: see [Reader.Partial].
+func (r *Reader) Names(ctx context.Context) ([]Service, error) {
+	found, err := r.find(ctx, Query{})
+	if err != nil {
+		return nil, err
+	}
+	sets, now, err := read.CurrentSets(ctx, r.client, found.Existing)
+	if err != nil {
+		return nil, err
+	}
+	last, err := read.LastLogged(ctx, r.client, found.Existing)
+	if err != nil {
+		return nil, err
+	}
+	var services []Service
+	totals := make(map[string][]Total)
+	for _, s := range found.Existing {
+		if totals[s.Name] == nil {
+			for _, severity := range severities {
+				totals[s.Name] = append(totals[s.Name], Total{Severity: severity.name})
+			}
+			services = append(services, Service{s.Name, cmp.Or(last[s.Name], found.Indexed[s.Name]), hour.Of(now).Start(), totals[s.Name]})
+		}
+	}
+	for _, set := range sets {
+		total := &totals[set.Name][set.Severity]
+		total.LowerBound = total.LowerBound || set.LowerBound
+		for _, c := range set.Counts {
+			total.Count += c.N
+		}
+	}
+	return services, nil
+}
+
+// Partial reports whether the last search for all names may have missed some
+// that are not in the handlers' index. To spare Redis, a Reader scans about
+// 20,000 keys of each shard at a time, at most every 30 seconds, going on from
+// where it stopped, and keeps 1,000 of the names it finds. An ACL may also deny
+// SCAN. A name that a Query gives is always found.
+//
+// A wrapper around a Ring must pass on ForEachShard, as embedding *redis.Ring
+// does. Otherwise the scan misses shards, and Partial cannot tell.
+func (r *Reader) Partial() bool { return r.directory.Partial() }
+
+// Recent returns the newest lines that q selects, oldest first. A line with no
+// time is placed after the one before it in its list.
+func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
+	found, err := r.find(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	limit := q.limit(defaultQueryLimit)
+	lists, err := read.Newest(ctx, r.client, read.AtLeast(found.Existing, q.lowest()), limit)
+	if err != nil {
+		return nil, err
+	}
+	var lines []Line
+	for _, e := range read.Merge(lists, limit) {
+		lines = append(lines, lineOf(e))
+	}
+	return lines, nil
+}
+
+// Common ranks the messages that q selects, and compares this hour with the one before.
+func (r *Reader) Common(ctx context.Context, q Query) (Ranking, error) {
+	found, err := r.find(ctx, q)
+	if err != nil {
+		return Ranking{}, err
+	}
+	// The labels of the milder severities still tell whether a name logged before this hour.
+	sets, now, err := read.Sets(ctx, r.client, found.Existing, q.lowest())
+	if err != nil {
+		return Ranking{}, err
+	}
+	live, stale := trend.Rank(sets, now)
+	limit := q.limit(defaultQueryLimit)
+	nLive, nStale := min(len(live), limit), min(len(stale), limit)
+	messages, err := r.messagesOf(ctx, slices.Concat(live[:nLive], stale[:nStale]), q.Examples)
+	if err != nil {
+		return Ranking{}, err
+	}
+	return Ranking{
+		Now: now, Hour: hour.Of(now).Start(),
+		Messages: messages[:nLive:nLive], More: len(live) - nLive,
+		Stale: messages[nLive:], MoreStale: len(stale) - nStale,
+	}, nil
+}
+
+func (r *Reader) messagesOf(ctx context.Context, rows []*trend.Row, withExamples bool) ([]Message, error) {
+	messages := make([]Message, len(rows))
+	var members []read.Member
+	for i, row := range rows {
+		messages[i] = Message{
+			Name: row.Set.Name, Severity: severity(row.Set.Severity).String(), Text: row.Message,
+			Count: row.Count, LowerBound: row.LowerBound,
+			Previous: row.Previous, PreviousLowerBound: row.PreviousLowerBound, HasPrevious: row.HasPrevious,
+			New: row.New, Rate: row.Rate, HasRate: row.HasRate,
+		}
+		if row.Hour != hour.None {
+			messages[i].Hour = row.Hour.Start()
+		}
+		if withExamples {
+			members = append(members, row.Member)
+		}
+	}
+	examples, err := read.Examples(ctx, r.client, members)
+	for i, raw := range examples {
+		if raw != "" {
+			messages[i].Example = new(lineOf(read.Entry{Stream: rows[i].Set.Stream, Raw: raw}))
+		}
+	}
+	return messages, err
+}
+
+func (r *Reader) find(ctx context.Context, q Query) (read.Found, error) {
+	if q.Limit < 0 {
+		return read.Found{}, errNegativeLimit
+	}
+	return r.directory.Find(ctx, q.Names)
+}
+
+// streamsOfName returns the streams of every severity, in both key forms.
+func streamsOfName(name string) []read.Stream {
+	streams := make([]read.Stream, 0, 2*len(severities))
+	for s := range severities {
+		for _, keys := range [...]keyspace{bareKeys(name), taggedKeys(name)} {
+			streams = append(streams, read.Stream{Name: name, Severity: s, Stream: keys.stream(severity(s))})
+		}
+	}
+	return streams
+}
+
+func (q Query) limit(byDefault int) int { return min(cmp.Or(q.Limit, byDefault), schema.MaxElements) }
+
+func (q Query) lowest() int {
+	if q.Level == nil {
+		return 0
+	}
+	return int(severityOf(q.Level.Level()))
+}
+
+func lineOf(e read.Entry) Line {
+	s := severities[e.Severity]
+	r := parse.Line(e.Raw, s.level)
+	return Line{
+		Name: e.Name, Severity: s.name, Time: r.Time, Level: r.Level, Message: r.Message, Attrs: r.Attrs,
+		Raw: e.Raw, Seq: e.Seq, Skipped: e.Skipped,
+	}
+}
