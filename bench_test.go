@@ -1,0 +1,247 @@
+package redislog_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/benchkit"
+	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/redistest"
+)
+
+// sink is a handler that sends each record's JSON line by itself, as the
+// alternatives to this package do.
+type sink struct {
+	benchkit.Nothing
+	b    *testing.B
+	send func(ctx context.Context, message, line string) error
+}
+
+func (s sink) Handle(ctx context.Context, r slog.Record) error {
+	if err := s.send(ctx, r.Message, line.Plain.Render(&r)); err != nil {
+		s.b.Error(err)
+	}
+	return nil
+}
+
+// book is the algorithm of Redis in Action, section 5.1, within one hour.
+func book(b *testing.B, client redis.UniversalClient) slog.Handler {
+	const common, recent = "common:{book}:info", "recent:{book}:info"
+	return sink{b: b, send: func(ctx context.Context, message, line string) error {
+		return client.Watch(ctx, func(tx *redis.Tx) error {
+			if err := tx.Get(ctx, common+":start").Err(); err != nil && !errors.Is(err, redis.Nil) {
+				return err
+			}
+			_, err := tx.TxPipelined(ctx, func(p redis.Pipeliner) error {
+				p.ZIncrBy(ctx, common, 1, message)
+				p.LPush(ctx, recent, line)
+				p.LTrim(ctx, recent, 0, 99)
+				return nil
+			})
+			return err
+		}, common+":start")
+	}}
+}
+
+func rpush(b *testing.B, client redis.UniversalClient) slog.Handler {
+	return sink{b: b, send: func(ctx context.Context, _, line string) error { return client.RPush(ctx, "log", line).Err() }}
+}
+
+// compare times the handler beside the other ways to log to Redis.
+func compare(b *testing.B, connect func(*testing.B) redis.UniversalClient) {
+	for _, goroutines := range []int{1, 64} {
+		run := func(name string, bench func(b *testing.B, client redis.UniversalClient)) {
+			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, name), func(b *testing.B) { bench(b, connect(b)) })
+		}
+		run("book", func(b *testing.B, c redis.UniversalClient) { benchkit.Run(b, book(b, c), goroutines, benchkit.Standard) })
+		run("rpush", func(b *testing.B, c redis.UniversalClient) { benchkit.Run(b, rpush(b, c), goroutines, benchkit.Standard) })
+		run("default", func(b *testing.B, c redis.UniversalClient) { benchkit.Redislog(b, c, goroutines, benchkit.Standard) })
+		run("buffered", func(b *testing.B, c redis.UniversalClient) {
+			benchkit.Redislog(b, c, goroutines, benchkit.Standard, benchkit.Buffered)
+		})
+	}
+}
+
+func BenchmarkLoopback(b *testing.B) {
+	compare(b, func(b *testing.B) redis.UniversalClient { return benchkit.Server(b) })
+}
+
+func proxied(b *testing.B, delay time.Duration) (*redistest.Proxy, *redis.Client) {
+	proxy := redistest.NewProxy(b, benchkit.Server(b).Options().Addr)
+	proxy.SetDelay(delay)
+	client := redis.NewClient(&redis.Options{Addr: proxy.Addr})
+	b.Cleanup(func() { client.Close() })
+	return proxy, client
+}
+
+func BenchmarkOneMillisecondAway(b *testing.B) {
+	compare(b, func(b *testing.B) redis.UniversalClient {
+		_, client := proxied(b, time.Millisecond)
+		return client
+	})
+}
+
+func BenchmarkCluster(b *testing.B) {
+	cluster := redistest.StartCluster(b, 3, 0)
+	compare(b, func(*testing.B) redis.UniversalClient { return cluster.Client() })
+}
+
+// BenchmarkLoad counts what Redis is sent, the check of the counts included.
+func BenchmarkLoad(b *testing.B) {
+	for name, mode := range bothModes {
+		b.Run(name, func(b *testing.B) {
+			proxy, client := proxied(b, 0)
+			proxy.Record()
+			benchkit.Redislog(b, client, 1, benchkit.Standard, mode)
+			b.ReportMetric(float64(proxy.RoundTrips())/float64(b.N), "trips/op")
+			b.ReportMetric(float64(len(proxy.Commands()))/float64(b.N), "commands/op")
+		})
+	}
+}
+
+func bothModes(yield func(string, redislog.Option) bool) {
+	_ = yield("default", nil) && yield("buffered", benchkit.Buffered)
+}
+
+func BenchmarkDisabled(b *testing.B) {
+	call := benchkit.Five(slog.LevelDebug, benchkit.Same)
+	b.Run("json", func(b *testing.B) { benchkit.Run(b, slog.NewJSONHandler(io.Discard, nil), 1, call) })
+	b.Run("redislog", func(b *testing.B) { benchkit.Run(b, redislog.NewHandler(nil), 1, call) })
+}
+
+func BenchmarkLatency(b *testing.B) {
+	for name, mode := range bothModes {
+		for _, goroutines := range []int{1, 64} {
+			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, name), func(b *testing.B) {
+				took := make([]time.Duration, b.N)
+				benchkit.Redislog(b, benchkit.Server(b), goroutines, func(logger *slog.Logger, i int) {
+					start := time.Now()
+					benchkit.Standard(logger, i)
+					took[i] = time.Since(start)
+				}, mode)
+				slices.Sort(took)
+				b.ReportMetric(float64(took[b.N/2]), "p50-ns")
+				b.ReportMetric(float64(took[b.N*99/100]), "p99-ns")
+			})
+		}
+	}
+}
+
+// A shape is one way that programs log.
+type shape struct {
+	call benchkit.Call
+	json slog.HandlerOptions
+	opt  redislog.Option
+}
+
+// run times a shape on a handler that does nothing, on JSONHandler, and in both modes.
+func (s shape) run(b *testing.B) {
+	b.Run("nothing", func(b *testing.B) { benchkit.Run(b, benchkit.Nothing{}, 1, s.call) })
+	b.Run("json", func(b *testing.B) { benchkit.Run(b, slog.NewJSONHandler(io.Discard, &s.json), 1, s.call) })
+	for name, mode := range bothModes {
+		b.Run(name, func(b *testing.B) { benchkit.Redislog(b, benchkit.Server(b), 1, s.call, mode, s.opt) })
+	}
+}
+
+// derived returns a call on what derive makes of the logger, once.
+func derived[T any](derive func(*slog.Logger) T, call func(T, int)) benchkit.Call {
+	var from *slog.Logger
+	var made T
+	return func(logger *slog.Logger, i int) {
+		if logger != from {
+			from, made = logger, derive(logger)
+		}
+		call(made, i)
+	}
+}
+
+func withAttrs(attrs ...slog.Attr) benchkit.Call {
+	return func(logger *slog.Logger, _ int) {
+		logger.LogAttrs(context.Background(), slog.LevelInfo, "request failed", attrs...)
+	}
+}
+
+// distinct returns messages that do not repeat before any set has long forgotten them.
+var distinct = sync.OnceValue(func() []string {
+	all := make([]string, 1<<20)
+	for i := range all {
+		all[i] = "order " + strconv.Itoa(i) + " failed"
+	}
+	return all
+})
+
+func BenchmarkShape(b *testing.B) {
+	var twenty []slog.Attr
+	for i := range 10 {
+		twenty = append(twenty, slog.Int(fmt.Sprint("n", i), i), slog.String(fmt.Sprint("s", i), "some text"))
+	}
+	type order struct {
+		ID    int
+		Items []string
+	}
+	redact := func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == "path" {
+			a.Value = slog.StringValue("hidden")
+		}
+		return a
+	}
+	messages := distinct()
+	everyDistinct := benchkit.Five(slog.LevelInfo, func(i int) string { return messages[i%len(messages)] })
+
+	b.Run("attrs=0", shape{call: withAttrs()}.run)
+	b.Run("attrs=5", shape{call: benchkit.Standard}.run)
+	b.Run("attrs=20", shape{call: withAttrs(twenty...)}.run)
+	b.Run("with", shape{call: derived(func(l *slog.Logger) *slog.Logger {
+		return l.With("host", "web-1", "region", "eu").WithGroup("req")
+	}, benchkit.Standard)}.run)
+	b.Run("group", shape{call: withAttrs(slog.GroupAttrs("req", twenty[:5]...))}.run)
+	b.Run("struct", shape{call: withAttrs(slog.Any("order", order{7, []string{"tea", "cup"}}))}.run)
+	b.Run("map", shape{call: withAttrs(slog.Any("stock", map[string]int{"tea": 1, "cup": 2}))}.run)
+	b.Run("large", shape{call: withAttrs(slog.String("body", strings.Repeat("x", 64<<10)))}.run)
+	b.Run("source", shape{benchkit.Standard, slog.HandlerOptions{AddSource: true}, redislog.WithSource()}.run)
+	b.Run("replace", shape{benchkit.Standard, slog.HandlerOptions{ReplaceAttr: redact}, redislog.WithReplaceAttr(redact)}.run)
+	b.Run("printf", shape{call: derived(func(l *slog.Logger) *log.Logger {
+		return slog.NewLogLogger(l.Handler(), slog.LevelInfo)
+	}, func(l *log.Logger, _ int) { l.Printf("cache %s is cold", "users") })}.run)
+	b.Run("distinct", shape{call: everyDistinct}.run)
+	b.Run("masked", shape{call: everyDistinct, opt: redislog.WithGroupBy(redislog.MaskVariables)}.run)
+}
+
+func BenchmarkErrorStorm(b *testing.B) {
+	for name, mode := range bothModes {
+		b.Run("goroutines=64/"+name, func(b *testing.B) {
+			benchkit.Redislog(b, benchkit.Server(b), 64, benchkit.Five(slog.LevelError, benchkit.Same), mode)
+		})
+	}
+}
+
+// BenchmarkRealLogs replays all the Loghub sets at their own levels, from Info up.
+func BenchmarkRealLogs(b *testing.B) {
+	var records []redistest.LoghubLine
+	for _, set := range strings.Fields("Android Apache Hadoop HealthApp Linux OpenStack Proxifier Zookeeper") {
+		records = append(records, redistest.Loghub(b, set)...)
+	}
+	replay := func(highest slog.Level) benchkit.Call {
+		return func(logger *slog.Logger, i int) {
+			r := &records[i%len(records)]
+			logger.LogAttrs(context.Background(), min(max(r.Level, slog.LevelInfo), highest), r.Message)
+		}
+	}
+	masked := redislog.WithGroupBy(redislog.MaskVariables)
+	b.Run("plain", shape{call: replay(redislog.LevelCritical)}.run)
+	b.Run("masked", shape{call: replay(redislog.LevelCritical), opt: masked}.run)
+	b.Run("below-error", shape{call: replay(slog.LevelWarn)}.run)
+}

@@ -1,0 +1,52 @@
+package batch
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/redislog/redislog/internal/hour"
+)
+
+func TestShedKeepsTheNewestLinesInOrder(t *testing.T) {
+	const lineBytes = 10_000
+	for _, limit := range []int{3, 150, 1000} {
+		b := New(limit)
+		for range 2 { // the second time on reused memory
+			b.Reset()
+			var want, got []string
+			for i := range 1234 {
+				b.Add(&Record{Text: fmt.Sprintf("%-*d", lineBytes, i)}, nil, false)
+				b.Shed()
+				want = append(want, fmt.Sprint(i))
+			}
+			for line := range b.Lines() {
+				got = append(got, strings.TrimSpace(line.String()))
+			}
+			if diff := cmp.Diff(want[1234-min(limit, backlogLineBytes/lineBytes):], got); diff != "" {
+				t.Errorf("limit %d (-want +got):\n%s", limit, diff)
+			}
+		}
+	}
+}
+
+func TestManyHoursReduceToTheNewest(t *testing.T) {
+	now := hour.Of(time.Now())
+	b := New(1)
+	for h := range hour.Hour(maxHours - 2) {
+		b.Add(&Record{Hour: now - h}, nil, false)
+	}
+	for _, ahead := range []hour.Hour{5, 900, 70} {
+		b.Add(&Record{Hour: now + ahead}, nil, false)
+	}
+	got := map[hour.Hour]uint64{}
+	for _, tally := range b.Tallies() {
+		got[tally.Hour-now] = tally.Entries[0].Count
+	}
+	if diff := cmp.Diff(map[hour.Hour]uint64{900: 3, 0: 1, -1: 1}, got); diff != "" {
+		t.Errorf("counts by hours from now (-want +got):\n%s", diff)
+	}
+}
