@@ -46,8 +46,8 @@ func Example() {
 	// api ERROR payment declined [order=17]
 }
 
-// Keep logging to standard error as well. It has every line already, so only
-// the handler's notices would be news there: this discards the fallback.
+// Keep logging to standard error as well. Without a fallback, an outage does
+// not print each line there twice; it then shows only in Stats and Flush.
 func Example_besideStderr() {
 	client := exampleClient()
 
