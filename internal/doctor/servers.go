@@ -1,0 +1,203 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/shard"
+)
+
+const (
+	scanKeys    = 200_000 // of each shard, for each pattern
+	scanStep    = 10_000
+	slowEntries = 128 // all that Redis keeps by default
+)
+
+var errNoShards = errors.New("no shard is up")
+
+// A server is one shard, and what was seen of it.
+type server struct {
+	addr string
+	node redis.UniversalClient
+	db   int // that the client uses; -1 if a wrapper hides it
+
+	found       []key
+	partialScan bool
+	scanErr     error
+
+	before, after info
+	elapsed       time.Duration
+	infoErr       error
+
+	slow    []slowEntry
+	slowErr error
+
+	skew      time.Duration // of its clock, ahead of the local one
+	skewError time.Duration // the most that skew can be off by
+	clockErr  error
+}
+
+// A slowEntry is an entry of the slow log, less its arguments: they can be anyone's secrets.
+type slowEntry struct {
+	at   time.Time
+	took time.Duration
+	ours string // the command and its key, if the key is in scope
+}
+
+// info is the fields of a reply to INFO.
+type info map[string]string
+
+func parseInfo(reply string) info {
+	fields := make(info)
+	for line := range strings.Lines(reply) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			fields[name] = value
+		}
+	}
+	return fields
+}
+
+// sum adds up fields, and reports whether all are there.
+func (i info) sum(fields ...string) (total float64, ok bool) {
+	for _, field := range fields {
+		n, err := strconv.ParseFloat(i[field], 64)
+		if err != nil {
+			return 0, false
+		}
+		total += n
+	}
+	return total, true
+}
+
+// findShards lists the shards, with the clock, slow log and keys of each.
+func (e *exam) findShards(ctx context.Context) error {
+	var mu sync.Mutex
+	err := shard.Each(ctx, e.client, func(_ context.Context, _ string, node redis.UniversalClient) error {
+		s := &server{addr: "server", node: node, db: -1}
+		if c, ok := node.(interface{ Options() *redis.Options }); ok {
+			// Under Sentinel, go-redis puts a placeholder for the address.
+			s.addr, s.db = strings.Replace(c.Options().Addr, "FailoverClient", "master", 1), c.Options().DB
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		e.shards = append(e.shards, s)
+		return nil
+	})
+	if err != nil || len(e.shards) == 0 {
+		return cmp.Or(err, errNoShards)
+	}
+	slices.SortFunc(e.shards, func(a, b *server) int { return cmp.Compare(a.addr, b.addr) })
+	return e.eachShard(func(s *server) error {
+		if err := tolerate(s.readSlowLog(ctx, e.scope), &s.slowErr); err != nil {
+			return err
+		}
+		if err := tolerate(s.readClock(ctx), &s.clockErr); err != nil {
+			return err
+		}
+		return tolerate(s.scan(ctx, e.scope), &s.scanErr)
+	})
+}
+
+// eachShard calls visit for all shards at once, and returns the first error.
+func (e *exam) eachShard(visit func(*server) error) error {
+	errs := make([]error, len(e.shards))
+	var wg sync.WaitGroup
+	for i, s := range e.shards {
+		wg.Go(func() { errs[i] = visit(s) })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+// shardOf returns the address of the shard that serves key, or "" if the client will not tell.
+func (e *exam) shardOf(ctx context.Context, key string) string {
+	var node *redis.Client
+	switch c := e.client.(type) {
+	case interface {
+		MasterForKey(context.Context, string) (*redis.Client, error)
+	}:
+		node, _ = c.MasterForKey(ctx, key)
+	case interface {
+		GetShardClientForKey(string) (*redis.Client, error)
+	}:
+		node, _ = c.GetShardClientForKey(key)
+	default:
+		return e.shards[0].addr
+	}
+	if node == nil {
+		return ""
+	}
+	return node.Options().Addr
+}
+
+func (s *server) scan(ctx context.Context, scope scope) error {
+	for _, pattern := range scope.Patterns {
+		scan, done := shard.NewScan(pattern), false
+		for seen := 0; !done && seen < scanKeys && len(s.found) <= maxKeys; seen += scanStep {
+			names, ended, err := scan.Step(ctx, s.node, scanStep)
+			if err != nil {
+				return err
+			}
+			done = ended
+			for _, name := range names {
+				if k, ok := scope.identify(name); ok {
+					s.found = append(s.found, k)
+				}
+			}
+		}
+		s.partialScan = s.partialScan || !done
+	}
+	return nil
+}
+
+func (s *server) readSlowLog(ctx context.Context, scope scope) error {
+	entries, err := s.node.SlowLogGet(ctx, slowEntries).Result()
+	for _, entry := range entries {
+		slow := slowEntry{at: entry.Time, took: entry.Duration}
+		if len(entry.Args) > 1 {
+			if k, ok := scope.identify(entry.Args[1]); ok {
+				slow.ours = strings.ToUpper(entry.Args[0]) + " " + k.name
+			}
+		}
+		s.slow = append(s.slow, slow)
+	}
+	return err
+}
+
+func (s *server) readClock(ctx context.Context) error {
+	sent := time.Now()
+	remote, err := s.node.Time(ctx).Result()
+	if err == nil {
+		s.skewError = time.Since(sent) / 2
+		s.skew = remote.Sub(sent.Add(s.skewError))
+	}
+	return err
+}
+
+// watch reads INFO twice, rateWindow apart.
+func (s *server) watch(ctx context.Context) error {
+	before, err := s.node.Info(ctx).Result()
+	if err := tolerate(err, &s.infoErr); err != nil {
+		return err
+	}
+	start := time.Now()
+	select { // even without INFO: the counters of keys need the time too
+	case <-time.After(rateWindow):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.infoErr != nil {
+		return nil
+	}
+	after, err := s.node.Info(ctx).Result()
+	s.before, s.after, s.elapsed = parseInfo(before), parseInfo(after), time.Since(start)
+	return tolerate(err, &s.infoErr)
+}
