@@ -79,7 +79,7 @@ func (h *Handler) WithGroup(name string) slog.Handler {
 // What a go-redis hook logs about the handler's own commands is discarded,
 // since writing it would give the hook more to log.
 func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
-	caller := callsite.Of(r.PC, &h.writer.Writing)
+	caller := callsite.Of(r.PC, h.writer.Writing())
 	if caller == callsite.Own || store.IsOwn(ctx) {
 		return nil
 	}

@@ -25,28 +25,32 @@ const (
 	Own
 )
 
+// A Write tells one spell of calls to the Redis client from the next. It is
+// zero between them, when no log call can be Own.
+type Write uint8
+
 // Of returns the kind of the log call that is under way, whose record has the
-// program counter pc. It must be called directly from Handle. Unless writing
-// is set, the call is known not to be Own, which can save most of a stack walk.
+// program counter pc. It must be called directly from Handle.
 //
-// A call site that has once been seen outside package log and go-redis is taken
-// to be ordinary for good, so a slog call pays for one table lookup.
-func Of(pc uintptr, writing *atomic.Bool) Kind {
-	if _, ordinary := sites.get(pc); ordinary {
+// A slog call usually pays for one table lookup. An ordinary call site is looked
+// at again only once in each Write, in case it is a helper that a hook uses too.
+func Of(pc uintptr, write Write) Kind {
+	site, known := sites.get(pc)
+	if known && site.kind == Ordinary && (write == 0 || write == site.write) {
 		return Ordinary
 	}
 	const skip = 3 // runtime.Callers, Of and Handle
 	var stack [64]uintptr
-	if !writing.Load() {
-		// Package log calls a handler through exactly this many frames.
-		const logDepth = 3
-		if kind := kindOf(stack[:runtime.Callers(skip, stack[:logDepth])]); kind != Ordinary {
-			return kind
-		}
+	kind := Ordinary
+	if write == 0 {
+		const logDepth = 3 // the frames through which package log calls a handler
+		kind = kindOf(stack[:runtime.Callers(skip, stack[:logDepth])])
 	}
-	kind := kindOf(stack[:runtime.Callers(skip, stack[:])])
 	if kind == Ordinary {
-		sites.put(pc, kind)
+		kind = kindOf(stack[:runtime.Callers(skip, stack[:])])
+	}
+	if !known || site.kind == Ordinary {
+		sites.put(pc, entry{kind, write})
 	}
 	return kind
 }
@@ -54,13 +58,13 @@ func Of(pc uintptr, writing *atomic.Bool) Kind {
 func kindOf(stack []uintptr) Kind {
 	kind := Ordinary
 	for _, pc := range stack {
-		k, ok := frames.get(pc)
+		e, ok := frames.get(pc)
 		if !ok {
 			frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-			k = kindOfFunction(frame.Function)
-			frames.put(pc, k)
+			e.kind = kindOfFunction(frame.Function)
+			frames.put(pc, e)
 		}
-		kind = max(kind, k)
+		kind = max(kind, e.kind)
 	}
 	return kind
 }
@@ -90,20 +94,25 @@ func kindOfFunction(name string) Kind {
 // What is known of the program counters of records, and of stack frames.
 var sites, frames cache
 
-// A cache maps program counters to kinds without locks. A collision only evicts.
+type entry struct {
+	kind  Kind
+	write Write // in which it was found
+}
+
+// A cache maps program counters to entries without locks. A collision only evicts.
 type cache [1 << 12]atomic.Uint64
 
 func (c *cache) slot(pc uintptr) *atomic.Uint64 {
 	return &c[uint64(pc)*0x9E3779B97F4A7C15>>(64-12)] // Fibonacci hashing
 }
 
-func (c *cache) get(pc uintptr) (Kind, bool) {
-	entry := c.slot(pc).Load()
-	return Kind(entry), pc != 0 && entry>>8 == uint64(pc)
+func (c *cache) get(pc uintptr) (entry, bool) {
+	packed := c.slot(pc).Load()
+	return entry{Kind(packed), Write(packed >> 8)}, pc != 0 && packed>>16 == uint64(pc)
 }
 
-func (c *cache) put(pc uintptr, kind Kind) {
+func (c *cache) put(pc uintptr, e entry) {
 	if pc != 0 {
-		c.slot(pc).Store(uint64(pc)<<8 | uint64(kind))
+		c.slot(pc).Store(uint64(pc)<<16 | uint64(e.write)<<8 | uint64(e.kind))
 	}
 }

@@ -134,7 +134,7 @@ func (g *Guard) read(needs []Need, complete bool, marked func(string)) error {
 		if cmd == redis.Cmder(clock) {
 			return redis.IsPermissionError(cmd.Err()) || redis.HasErrorPrefix(cmd.Err(), "unknown command")
 		}
-		return errors.Is(cmd.Err(), redis.Nil) || IsWrongType(cmd.Err())
+		return errors.Is(cmd.Err(), redis.Nil) || IsWrongType(cmd.Err()) && cmd != redis.Cmder(marker)
 	}); err != nil {
 		g.fresh = nil
 		return err

@@ -110,16 +110,33 @@ func (s *Store) Lease(ctx context.Context, use func(*Lease) error) (err error) {
 	if err != nil {
 		s.index.due = time.Time{} // whatever failed may have lost the index too
 		if s.routed {
-			// ClusterClient.Watch does not reload the topology. A plain command does.
-			s.Client.Exists(ctx, s.markerKey)
+			s.reloadTopology(ctx)
 		}
 	}
 	return err
 }
 
+// A reloader is a ClusterClient, whose Watch never reloads the topology by itself.
+type reloader interface{ ReloadState(context.Context) }
+
+func (s *Store) reloadTopology(ctx context.Context) {
+	if cluster, ok := s.Client.(reloader); ok {
+		cluster.ReloadState(ctx)
+		return
+	}
+	// Behind a wrapper, a plain command reloads it after MOVED or a failed dial.
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	s.Client.Exists(ctx, s.markerKey)
+}
+
 func (s *Store) hold(ctx context.Context, use func(*Lease) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout+patience)
 	defer cancel()
+	if cluster, ok := s.Client.(reloader); ok {
+		// If the master is frozen, know its successor by the time the read times out.
+		defer time.AfterFunc(patience/2, func() { cluster.ReloadState(ctx) }).Stop()
+	}
 	l := &Lease{Store: s, ctx: ctx, start: time.Now()}
 	l.busy = l.start.Sub(s.lastCommit) < LeaseIdle
 	return s.Rotator.Hold(ctx, s.markerKey, s.routed, func(g *rotate.Guard) error {

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -54,7 +55,7 @@ func (w *Writer) run() {
 	l := loop{Writer: w, timer: time.NewTimer(time.Hour)}
 	defer l.timer.Stop()
 	for l.next(false) {
-		w.Writing.Store(true)
+		w.writing.Store(1 + rand.Uint32N(math.MaxUint8))
 		err := w.store.Lease(w.ctx, func(lease *store.Lease) error {
 			for {
 				if err := lease.Write(l.parts); err != nil {
@@ -67,7 +68,7 @@ func (w *Writer) run() {
 				}
 			}
 		})
-		w.Writing.Store(false)
+		w.writing.Store(0)
 		if err != nil {
 			l.settle(err)
 		}

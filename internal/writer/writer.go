@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog/internal/batch"
+	"github.com/redislog/redislog/internal/callsite"
 	"github.com/redislog/redislog/internal/store"
 )
 
@@ -40,9 +41,6 @@ const (
 // A Writer is safe for concurrent use. Its goroutine runs only while there is
 // something to write.
 type Writer struct {
-	// Writing is set while the goroutine is calling the Redis client.
-	Writing atomic.Bool
-
 	store    *store.Store
 	timeout  time.Duration
 	interval time.Duration
@@ -50,6 +48,7 @@ type Writer struct {
 	ctx      context.Context // cancelled when Close gives up
 	cancel   context.CancelFunc
 	wake     chan struct{}
+	writing  atomic.Uint32 // a callsite.Write
 
 	mu       sync.Mutex
 	stats    Stats // but for Pending. Accepted is also the newest record's ticket.
@@ -96,6 +95,9 @@ func New(cfg Config) *Writer {
 	}
 	return w
 }
+
+// Writing says whether the writer's goroutine is calling the Redis client.
+func (w *Writer) Writing() callsite.Write { return callsite.Write(w.writing.Load()) }
 
 // Hold takes a record that has not been rendered and that nobody waits for. It
 // refuses when the line is needed now, for the fallback.
