@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/schema"
@@ -65,8 +66,12 @@ func list(check Check, keys []*key, judge func(*key) verdict) []Finding {
 var passed = verdict{status: statusOK}
 
 func keyType(k *key) verdict {
-	return fine("is a %s, not a %s", k.redisType, k.role.redisType()).problemIf(k.wrongType(),
-		"Handlers leave this key alone, so what belongs in it is lost. Rename or UNLINK it, or log under another name (WithName).")
+	const remedy = "Handlers leave this key alone, and cannot store what belongs in it. Rename or UNLINK it, or log under another name (WithName)."
+	if k.role == counter && k.head != "" {
+		_, err := strconv.ParseInt(k.head, 10, 64)
+		return fine("is not a number").problemIf(err != nil, remedy)
+	}
+	return fine("is a %s, not a %s", k.redisType, k.role.redisType()).problemIf(k.wrongType(), remedy)
 }
 
 func ttl(k *key) verdict {

@@ -105,12 +105,12 @@ func (e *exam) candidates(ctx context.Context) ([]*key, error) {
 	spaces := slices.Clone(e.scope.spaces)
 	if len(spaces) == 0 {
 		b := e.newBatch()
-		names := b.ZRevRange(ctx, e.scope.Index, 0, schema.MaxElements-1)
+		names := b.ZRange(ctx, e.scope.Index, -schema.MaxElements, -1)
 		b.on(names, func() {
 			for _, name := range names.Val() {
 				spaces = append(spaces, e.scope.Spaces(name)...)
 			}
-		}) // if it is refused, so is the index's own check, which says so
+		}) // if it is refused, so is the reading of its elements, which says so
 		if err := b.send(ctx); err != nil {
 			return nil, err
 		}
