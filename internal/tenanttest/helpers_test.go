@@ -1,0 +1,182 @@
+package tenanttest
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog"
+)
+
+// The limits are spelled out, so that a change to the product's constants fails here.
+const (
+	maxElements     = 1000
+	maxValueBytes   = 10_000
+	maxMessageBytes = 1000
+
+	common    = "common:app:info"
+	examples  = "rlog:app:info:eg"
+	hourLabel = "2006-01-02T15:04:05"
+
+	// patience tells a hang from a busy machine.
+	patience = 40 * time.Second
+)
+
+type mode struct {
+	name   string
+	option redislog.Option
+}
+
+var (
+	waiting  = mode{"default", redislog.WithBuffering(0)}
+	buffered = mode{"buffered", redislog.WithBuffering(10 * time.Millisecond)}
+	modes    = []mode{waiting, buffered}
+)
+
+func inBothModes(t *testing.T, test func(t *testing.T, m mode)) {
+	for _, m := range modes {
+		t.Run(m.name, func(t *testing.T) { test(t, m) })
+	}
+}
+
+// handler returns a handler named "app" that discards its fallback.
+func (m mode) handler(t *testing.T, client redis.UniversalClient, opts ...redislog.Option) *redislog.Handler {
+	defaults := []redislog.Option{redislog.WithName("app"), redislog.WithFallback(nil), m.option}
+	h := redislog.NewHandler(client, append(defaults, opts...)...)
+	t.Cleanup(func() { h.Close(t.Context()) }) // cancelled by now, so it does not wait
+	return h
+}
+
+func connect(t *testing.T, options redis.Options) *redis.Client {
+	client := redis.NewClient(&options)
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+// thisHour returns the start of the current hour, first waiting out its last
+// minute, so that a test which follows does not span two.
+func thisHour() time.Time {
+	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < time.Minute {
+		time.Sleep(left)
+	}
+	return time.Now().UTC().Truncate(time.Hour)
+}
+
+func logAt(h slog.Handler, at time.Time, message string) {
+	h.Handle(context.Background(), slog.NewRecord(at, slog.LevelInfo, message, 0))
+}
+
+func flush(t *testing.T, h *redislog.Handler) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	if err := h.Flush(ctx); err != nil {
+		t.Error(err)
+	}
+}
+
+// spread calls f for each of 0 to n-1, roughly in order, from several goroutines.
+func spread(goroutines, n int, f func(i int)) {
+	var wg sync.WaitGroup
+	for g := range goroutines {
+		wg.Go(func() {
+			for i := g; i < n; i += goroutines {
+				f(i)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+// repeat calls f over and over, until stop is called or the test ends.
+func repeat(t *testing.T, pause time.Duration, f func()) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for ctx.Err() == nil {
+			f()
+			time.Sleep(pause)
+		}
+	})
+	stop = func() { cancel(); wg.Wait() }
+	t.Cleanup(stop)
+	return stop
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+type tally = map[string]int
+
+func scores(client redis.Cmdable, key string) tally {
+	all := tally{}
+	for _, z := range must(client.ZRangeWithScores(context.Background(), key, 0, -1).Result()) {
+		all[z.Member.(string)] = int(z.Score)
+	}
+	return all
+}
+
+// auditKeys checks every key on a server against the rules for a tenant.
+func auditKeys(t *testing.T, client *redis.Client) {
+	t.Helper()
+	ctx := t.Context()
+	keys := must(client.Keys(ctx, "*").Result())
+	if len(keys) == 0 {
+		t.Error("there are no keys")
+	}
+	for _, key := range keys {
+		if ttl := must(client.TTL(ctx, key).Result()); ttl <= 0 || ttl > (7*24+3)*time.Hour {
+			t.Errorf("%s has a TTL of %v, want at most about the retention", key, ttl)
+		}
+		var elements []string
+		switch kind := must(client.Type(ctx, key).Result()); kind {
+		case "string":
+			elements = []string{must(client.Get(ctx, key).Result())}
+		case "list":
+			elements = must(client.LRange(ctx, key, 0, -1).Result())
+		case "zset":
+			elements = must(client.ZRange(ctx, key, 0, -1).Result())
+		default:
+			t.Errorf("%s is a %s", key, kind)
+		}
+		if len(elements) > maxElements {
+			t.Errorf("%s has %d elements", key, len(elements))
+		}
+		limit := maxValueBytes
+		if strings.HasPrefix(key, "common:") || strings.HasSuffix(key, ":eg") {
+			limit = maxMessageBytes
+		}
+		for _, e := range elements {
+			if len(e) > limit {
+				t.Errorf("%s holds %d bytes in one element, want at most %d", key, len(e), limit)
+				break
+			}
+		}
+	}
+}
+
+func numbered(prefix string, i int) string { return fmt.Sprint(prefix, " ", i) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
