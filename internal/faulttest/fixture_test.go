@@ -28,6 +28,9 @@ const (
 	bounded = 3 * time.Second
 )
 
+// patient is for tests in which no call should reach the timeout.
+var patient = redislog.WithTimeout(20 * time.Second)
+
 // Records are dated in two past hours, so the clock turning changes nothing.
 var (
 	later   = time.Now().UTC().Truncate(time.Hour).Add(-time.Hour)
@@ -128,6 +131,12 @@ func (a *app) log(level slog.Level, hour time.Time) int {
 		a.t.Errorf("Handle: %v", err)
 	}
 	return id
+}
+
+// warmUp writes two records: a third, on a busy machine, could make Redis seem slow.
+func (a *app) warmUp() {
+	a.logMany(2, earlier, slog.LevelInfo, slog.LevelError)
+	a.flush()
 }
 
 // logMany logs n records, taking the levels in turn.

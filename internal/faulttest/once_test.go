@@ -28,7 +28,7 @@ func TestOneFaultCountsOnce(t *testing.T) {
 			admin := server.Client()
 			occupyIndex(admin)
 			proxy, client := viaProxy(t, server)
-			a := newApp(t, client, mode, redislog.WithTimeout(time.Minute))
+			a := newApp(t, client, mode, patient)
 
 			// The first write, a plain one, a rotation and a late record.
 			for _, hour := range []time.Time{earlier, earlier, later, earlier} {

@@ -57,8 +57,7 @@ func (o outage) start(t *testing.T, opts ...redislog.Option) (a *app, server *re
 	}
 	a = newApp(t, client, opts...)
 	if !o.atStart {
-		a.logMany(5, earlier, levels...)
-		a.flush()
+		a.warmUp()
 	}
 	o.begin(server, proxy)
 	return a, server, func() { o.end(server, proxy) }

@@ -60,8 +60,7 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 				client = asUser(t, server, "+@all ~*")
 			}
 			a := newApp(t, client, mode)
-			a.logMany(5, earlier, levels...)
-			a.flush()
+			a.warmUp()
 
 			refusal.begin(t, server)
 			var ids []int
@@ -107,7 +106,7 @@ func TestWritingGoesOnAfterRedisIsEmptied(t *testing.T) {
 			server := redistest.Start(t)
 			admin := server.Client()
 			proxy, client := viaProxy(t, server)
-			a := newApp(t, client, mode)
+			a := newApp(t, client, mode, patient)
 			a.logMany(20, later, levels...)
 			a.flush()
 			awaitListed(t, admin)
@@ -128,7 +127,7 @@ func TestLeastACLIsEnough(t *testing.T) {
 		server := redistest.Start(t)
 		admin := server.Client()
 		client := asUser(t, server, "+@read +@write +@transaction +@connection ~recent:* ~common:* ~rlog:*")
-		a := newApp(t, client, mode, redislog.WithTimeout(10*timeout))
+		a := newApp(t, client, mode, patient)
 		a.logMany(20, earlier, levels...)
 		a.logMany(20, later, levels...)
 		a.logMany(20, earlier, levels...)

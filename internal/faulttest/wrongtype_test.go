@@ -45,7 +45,7 @@ func TestWrongTypeStopsOneSeverityUntilItIsGone(t *testing.T) {
 		inBothModes(t, key, func(t *testing.T, mode redislog.Option) {
 			admin := redistest.Start(t).Client()
 			occupy(admin, key, 5*time.Hour)
-			a := newApp(t, admin, mode)
+			a := newApp(t, admin, mode, patient)
 			ids := a.logMany(10, earlier, slog.LevelWarn)
 			a.checkCause("WRONGTYPE", key)
 			ids = append(ids, a.logMany(10, later, slog.LevelWarn)...)
@@ -68,7 +68,7 @@ func TestRotationSparesAKeyThatCameAfterFirstUse(t *testing.T) {
 	for _, key := range quietKeys {
 		inBothModes(t, key, func(t *testing.T, mode redislog.Option) {
 			admin := redistest.Start(t).Client()
-			a := newApp(t, admin, mode)
+			a := newApp(t, admin, mode, patient)
 			for range 3 {
 				a.log(slog.LevelWarn, earlier)
 				a.flush()
@@ -91,7 +91,7 @@ func TestKeyChangesTypeInABusyRun(t *testing.T) {
 		inBothModes(t, key, func(t *testing.T, mode redislog.Option) {
 			server := redistest.Start(t)
 			admin := server.Client()
-			a := newApp(t, server.Client(), mode, redislog.WithTimeout(time.Minute))
+			a := newApp(t, server.Client(), mode, patient)
 			ctx, stop := context.WithCancel(t.Context())
 			var running sync.WaitGroup
 			defer running.Wait()
@@ -148,7 +148,7 @@ func TestKeyChangesTypeJustBeforeExec(t *testing.T) {
 			admin := server.Client()
 			occupyIndex(admin)
 			proxy, client := viaProxy(t, server)
-			a := newApp(t, client, mode)
+			a := newApp(t, client, mode, patient)
 			a.log(slog.LevelError, later)
 
 			beforeNextExec(proxy, c.fault, func() { occupy(admin, key, c.ttl) })
@@ -166,26 +166,29 @@ func TestKeyChangesTypeJustBeforeExec(t *testing.T) {
 	}
 }
 
-func TestIndexOrMarkerOfWrongTypeIsLeftAlone(t *testing.T) {
+func TestIndexOfWrongTypeIsLeftAloneAndStopsNothing(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"rlog:names", "rlog:app:w:*"} {
-		t.Run(pattern, func(t *testing.T) {
-			t.Parallel()
-			admin := redistest.Start(t).Client()
-			first := newApp(t, admin)
-			first.log(slog.LevelError, later)
-			awaitListed(t, admin)
-			key := must(admin.Keys(t.Context(), pattern).Result())[0]
-			occupy(admin, key, 0)
+	admin := redistest.Start(t).Client()
+	occupy(admin, "rlog:names", 0)
+	a := newApp(t, admin, patient)
+	a.logMany(5, later, levels...)
+	check(t, "Close", nil, a.Close(t.Context()))
+	checkLeftAlone(t, admin, "rlog:names", 0)
+	a.checkStored(admin, 1)
+}
 
-			second := newApp(t, admin) // for which the index is due
-			second.journal = first.journal
-			for _, a := range []*app{first, second} {
-				a.log(slog.LevelError, later)
-				check(t, "Close", nil, a.Close(t.Context()))
-			}
-			checkLeftAlone(t, admin, key, 0)
-			first.checkStored(admin, 1)
-		})
-	}
+func TestMarkerOfWrongTypeIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	admin := redistest.Start(t).Client()
+	a := newApp(t, admin)
+	a.warmUp()
+	key := must(admin.Keys(t.Context(), "rlog:app:w:*").Result())[0]
+	occupy(admin, key, 0)
+	ids := a.logMany(5, later, levels...)
+	a.checkCause("WRONGTYPE", key)
+	checkLeftAlone(t, admin, key, 0)
+
+	do(admin, "del "+key)
+	a.checkRecovery(ids)
+	a.checkStored(admin, 1)
 }
