@@ -33,7 +33,7 @@ func fill(t *testing.T, client *redis.Client, n int) tally {
 }
 
 // checkLowerBounds fails if a score is above the true count, which is 1 for a
-// message that truth lacks, or if the frequent message is missing.
+// message that truth lacks, or if the frequent message has not been admitted.
 func checkLowerBounds(t *testing.T, client *redis.Client, truth tally) {
 	t.Helper()
 	counts := scores(client, common)
@@ -43,8 +43,9 @@ func checkLowerBounds(t *testing.T, client *redis.Client, truth tally) {
 		}
 	}
 	t.Logf("the frequent message scores %d of %d", counts[frequent], truth[frequent])
-	if counts[frequent] == 0 {
-		t.Errorf("a message logged %d times is not in the set", truth[frequent])
+	// A low score would mean that it is only passing through, between two prunings.
+	if counts[frequent] < truth[frequent]/3 {
+		t.Errorf("a message logged %d times has no lasting place in the set", truth[frequent])
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/redislog/redislog/internal/redistest"
 )
 
+// soon is how long after a failover the handler may take to write again.
+const soon = 10 * time.Second
+
 // wrapped hides a client's type, as instrumentation does.
 type wrapped struct{ redis.UniversalClient }
 
@@ -99,9 +102,8 @@ func startFleet[C redis.UniversalClient](t *testing.T, id string, newClient func
 
 // checkResumes is called as soon as master has taken over. It stops the fleet,
 // and returns how many records are missing from the counts.
-func (f fleet) checkResumes(t *testing.T, master *redis.Client) (lost int) {
+func (f fleet) checkResumes(t *testing.T, master *redis.Client, within time.Duration) (lost int) {
 	t.Helper()
-	const soon = 10 * time.Second
 	start, inherited := time.Now(), scores(master, "common:"+f.id)
 	for _, s := range f.services {
 		redistest.Eventually(t, "a write to the new master", func() bool {
@@ -110,8 +112,8 @@ func (f fleet) checkResumes(t *testing.T, master *redis.Client) (lost int) {
 	}
 	took := time.Since(start)
 	t.Logf("writing again after %v", took.Round(time.Millisecond))
-	if took > soon {
-		t.Errorf("writing resumed after %v, want within %v", took, soon)
+	if took > within {
+		t.Errorf("writing resumed after %v, want within %v", took, within)
 	}
 
 	for _, s := range f.services {
@@ -152,7 +154,7 @@ func TestSentinelMasterKilled(t *testing.T) {
 	sentinel := redistest.StartSentinel(t)
 	f := startFleet(t, "app:info", sentinel.Client)
 	sentinel.Failover()
-	f.checkResumes(t, sentinel.Master().Client())
+	f.checkResumes(t, sentinel.Master().Client(), soon)
 }
 
 func TestSentinelMasterDemoted(t *testing.T) {
@@ -173,7 +175,7 @@ func TestSentinelMasterDemoted(t *testing.T) {
 	host, port, _ := net.SplitHostPort(promoted.Addr)
 	must(old.Client().Do(t.Context(), "replicaof", host, port).Result())
 	redistest.Eventually(t, "the sentinel to name the new master", func() bool { return sentinel.Master() == promoted })
-	f.checkResumes(t, master)
+	f.checkResumes(t, master, soon)
 }
 
 func TestClusterSlotMigrationLosesNothing(t *testing.T) {
@@ -186,7 +188,7 @@ func TestClusterSlotMigrationLosesNothing(t *testing.T) {
 			redistest.Eventually(t, "records during the migration", func() bool { return s.handler.Stats().Accepted > enough })
 		}
 	})
-	check(t, "records lost", 0, f.checkResumes(t, cluster.MasterOf("{app}").Client()))
+	check(t, "records lost", 0, f.checkResumes(t, cluster.MasterOf("{app}").Client(), soon))
 }
 
 func TestClusterMasterKilled(t *testing.T) {
@@ -194,7 +196,7 @@ func TestClusterMasterKilled(t *testing.T) {
 	cluster := redistest.StartCluster(t, 3, 1)
 	f := startFleet(t, "{app}:info", cluster.Client)
 	cluster.Failover("{app}")
-	f.checkResumes(t, cluster.MasterOf("{app}").Client())
+	f.checkResumes(t, cluster.MasterOf("{app}").Client(), soon)
 }
 
 func TestClusterMasterFrozen(t *testing.T) {
@@ -215,5 +217,6 @@ func TestClusterMasterFrozen(t *testing.T) {
 		master = slices.IndexFunc(others, func(c *redis.Client) bool { return c.Exists(t.Context(), "{app}").Err() == nil })
 		return master >= 0
 	})
-	f.checkResumes(t, others[master])
+	// Each read from the frozen master, for the topology too, blocks go-redis for five seconds.
+	f.checkResumes(t, others[master], 2*soon)
 }
