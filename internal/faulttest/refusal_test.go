@@ -33,15 +33,13 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 		master.SetSilent(true) // so that no sync replaces the data
 		do(server.Client(), "replicaof "+strings.Replace(master.Addr, ":", " ", 1))
 	}
+	// Redis pauses after each command that it loads, and answers clients every thousand.
+	slowLoad := strings.Fields("--appendonly yes --appendfsync no --key-load-delay 50")
 	reload := func(t *testing.T, server *redistest.Server) {
-		admin := server.Client()
-		for i := range 300 {
-			do(admin, fmt.Sprintf("setrange filler:%d 2000 x", i))
-		}
-		do(admin, "save")
+		const fill = "for i = 1, 100000 do redis.call('incr', KEYS[1]) end return 0"
+		must(server.Client().Eval(t.Context(), fill, []string{"filler"}).Result())
 		server.Restart()
 	}
-	slowLoad := strings.Fields("--key-load-delay 100000 --loading-process-events-interval-bytes 1024 --rdbcompression no")
 
 	for cause, refusal := range map[string]struct{ begin, end step }{
 		"OOM":        {run("config set maxmemory-policy noeviction", "config set maxmemory 1"), run("config set maxmemory 0")},
