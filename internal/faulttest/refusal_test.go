@@ -34,9 +34,9 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 		do(server.Client(), "replicaof "+strings.Replace(master.Addr, ":", " ", 1))
 	}
 	// Redis pauses after each command that it loads, and answers clients every thousand.
-	slowLoad := strings.Fields("--appendonly yes --appendfsync no --key-load-delay 50")
+	slowLoad := strings.Fields("--appendonly yes --appendfsync no --key-load-delay 100")
 	reload := func(t *testing.T, server *redistest.Server) {
-		const fill = "for i = 1, 100000 do redis.call('incr', KEYS[1]) end return 0"
+		const fill = "for i = 1, 30000 do redis.call('incr', KEYS[1]) end return 0"
 		must(server.Client().Eval(t.Context(), fill, []string{"filler"}).Result())
 		server.Restart()
 	}
@@ -44,7 +44,7 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 	for cause, refusal := range map[string]struct{ begin, end step }{
 		"OOM":        {run("config set maxmemory-policy noeviction", "config set maxmemory 1"), run("config set maxmemory 0")},
 		"READONLY":   {demote, run("replicaof no one")},
-		"LOADING":    {reload, run("config set key-load-delay 0")},
+		"LOADING":    {reload, run()}, // it ends by itself, after three seconds or more
 		"NOREPLICAS": {run("config set min-replicas-to-write 1"), run("config set min-replicas-to-write 0")},
 		"NOPERM":     {run("acl setuser app -zincrby"), run("acl setuser app +zincrby")},
 		"WRONGPASS":  {run("acl setuser app resetpass >other", "client kill user app"), run("acl setuser app >secret")},
