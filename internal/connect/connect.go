@@ -1,0 +1,95 @@
+// Package connect turns a URL into a working client for a single server,
+// Sentinel or Cluster. Its errors never hold the password.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Conn is a client that has had an answer from Redis.
+type Conn struct {
+	Client  redis.UniversalClient
+	Addr    string // for messages
+	timeout time.Duration
+}
+
+// Open connects to rawURL within timeout, which is also the client's default for
+// each dial and reply.
+func Open(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, error) {
+	client, addr, err := newClient(rawURL, timeout)
+	if err != nil {
+		return nil, fmt.Errorf("bad Redis URL: %s", strings.TrimPrefix(err.Error(), "redis: "))
+	}
+	c := &Conn{client, addr, timeout}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	mode, err := modeOf(ctx, client)
+	if _, isCluster := client.(*redis.ClusterClient); mode == "cluster" && !isCluster {
+		var cluster *redis.ClusterClient
+		if cluster, err = newCluster(rawURL, timeout); err == nil {
+			client.Close()
+			c.Client = cluster
+		}
+	} else if mode == "sentinel" {
+		err = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
+	}
+	if err != nil {
+		c.Client.Close()
+		return nil, c.Explain(err)
+	}
+	return c, nil
+}
+
+// modeOf returns "cluster", "sentinel" or anything else. It asks HELLO, which no ACL can deny.
+func modeOf(ctx context.Context, client redis.UniversalClient) (string, error) {
+	// A server that is loading, or an ACL without PING, has still answered.
+	if err := client.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) && !redis.IsLoadingError(err) {
+		return "", err
+	}
+	reply, err := client.Do(ctx, "hello").Result()
+	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+		return "", err
+	}
+	var mode any
+	switch reply := reply.(type) {
+	case map[any]any:
+		mode = reply["mode"]
+	case []any: // RESP2
+		if i := slices.Index(reply, "mode"); i >= 0 && i+1 < len(reply) {
+			mode = reply[i+1]
+		}
+	}
+	return fmt.Sprint(mode), nil
+}
+
+// Explain rewords an error from the client, to say which server failed and how.
+func (c *Conn) Explain(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("cannot reach Redis at %s: no answer within %v", c.Addr, c.timeout)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		if op.Addr != nil && op.Addr.String() != c.Addr {
+			return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op)
+		}
+		return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op.Err)
+	}
+	if redis.IsAuthError(err) {
+		return fmt.Errorf("cannot log in to Redis at %s: the user name or password is wrong or missing", c.Addr)
+	}
+	if refusal, ok := errors.AsType[redis.Error](err); ok {
+		// A server that does not know a command quotes its arguments, which may be AUTH's.
+		text, _, _ := strings.Cut(refusal.Error(), ", with args")
+		return fmt.Errorf("refused by Redis at %s: %s", c.Addr, text)
+	}
+	return fmt.Errorf("cannot use Redis at %s: %s", c.Addr, strings.TrimPrefix(err.Error(), "redislog: "))
+}

@@ -1,0 +1,56 @@
+// Package levels reads the names and numbers that loggers give their levels.
+package levels
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/redislog/redislog"
+)
+
+const (
+	trace    = slog.LevelDebug - 4
+	notice   = slog.LevelInfo + 2
+	critical = redislog.LevelCritical
+)
+
+// Parse returns the level that name stands for, in any letter case.
+func Parse(name string) (level slog.Level, ok bool) {
+	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+	case "trace", "trc", "verbose", "finer", "finest", "silly":
+		return trace, true
+	case "debug", "dbg", "fine":
+		return slog.LevelDebug, true
+	case "info", "inf", "information", "informational":
+		return slog.LevelInfo, true
+	case "notice":
+		return notice, true
+	case "warn", "warning", "wrn":
+		return slog.LevelWarn, true
+	case "error", "err", "severe":
+		return slog.LevelError, true
+	case "critical", "crit", "fatal", "ftl", "panic", "dpanic", "alert", "emerg", "emergency":
+		return critical, true
+	}
+	err := level.UnmarshalText([]byte(name)) // such as "ERROR+4"
+	return level, err == nil
+}
+
+// Syslog returns the level of a syslog priority, which is a facility and a severity.
+func Syslog(priority uint8) slog.Level {
+	return [...]slog.Level{critical, critical, critical, slog.LevelError, slog.LevelWarn, notice, slog.LevelInfo, slog.LevelDebug}[priority%8]
+}
+
+// Number returns the level that n most likely stands for: as in slog, in syslog,
+// or in pino and Bunyan. Where the first two disagree, at 0, it is slog's Info.
+func Number(n int) (level slog.Level, ok bool) {
+	switch {
+	case -8 <= n && n <= 12 && n%4 == 0:
+		return slog.Level(n), true
+	case 1 <= n && n <= 7:
+		return Syslog(uint8(n)), true
+	case 10 <= n && n <= 60 && n%10 == 0:
+		return trace + slog.Level(n/10-1)*4, true
+	}
+	return 0, false
+}
