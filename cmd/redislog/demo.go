@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"sync"
+
+	"github.com/alicebob/miniredis/v2"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/demo"
+	"github.com/redislog/redislog/internal/term"
+)
+
+const demoLines = 4
+
+var demoCommand = command{
+	name:    "demo",
+	summary: "see it work, with nothing installed",
+	details: `Runs a small web shop that logs to an embedded Redis, and prints what top and tail read back.
+
+$REDIS_URL is ignored. With --url it writes to that Redis, under the names demo-web and
+demo-pay alone, and those keys expire within two hours.`,
+	examples: []string{
+		"redislog demo",
+		"redislog demo --serve",
+		"redislog demo --url redis://localhost:6379 && redislog top --examples",
+	},
+	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
+		var to server
+		to.define(flags, "write to the Redis at this `URL` (default an embedded one)")
+		serve := flags.Bool("serve", false, "keep the traffic coming, and serve the live page")
+		listen := listenFlag(flags)
+		return func(ctx context.Context) error {
+			if !*serve && *listen != defaultListen {
+				return usageError(flags, "--listen needs --serve")
+			}
+			if to.url == "" {
+				embedded, err := miniredis.Run()
+				if err != nil {
+					return fmt.Errorf("starting the embedded Redis: %w", err)
+				}
+				defer embedded.Close()
+				to.url = "redis://" + embedded.Addr()
+			}
+			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, *serve, *listen) })
+		}
+	},
+}
+
+func (c *console) demo(ctx context.Context, s source, serve bool, listen string) error {
+	shop, err := demo.Start(ctx, s.Client)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer shop.Close()
+
+	if serve {
+		var traffic sync.WaitGroup
+		defer traffic.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		traffic.Go(func() { shop.Run(ctx) })
+		return c.serve(ctx, s, listen)
+	}
+
+	fmt.Fprintln(c.out, c.screen.Paint(term.Dim, "$ redislog top"))
+	if err := c.top(ctx, s, reading{query: redislog.Query{Names: demo.Names(), Limit: defaultRows}}); err != nil {
+		return err
+	}
+	fmt.Fprintf(c.out, "\n%s\n", c.screen.Paint(term.Dim, fmt.Sprint("$ redislog tail -n ", demoLines)))
+	t := tail{console: c, source: s, reading: reading{query: redislog.Query{Names: demo.Names(), Limit: demoLines}}}
+	return t.once(ctx)
+}

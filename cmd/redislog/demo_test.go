@@ -1,0 +1,100 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redislog/redislog/internal/redistest"
+)
+
+func TestDemoShowsAnIncidentAndIgnoresTheEnvironment(t *testing.T) {
+	sh, client := newShell(t)
+	began := time.Now()
+	out := sh.output("demo")
+	check(t, 0, client.DBSize(t.Context()).Val())
+	if began.Truncate(time.Hour) != time.Now().Truncate(time.Hour) {
+		t.Skip("an hour began")
+	}
+	for _, want := range []string{`NEW +error +demo-pay +payment failed\n`, `payment failed  order=\d+ err="gateway timeout"\n$`} {
+		if !regexp.MustCompile(want).MatchString(out) {
+			t.Errorf("no %s in:\n%s", want, out)
+		}
+	}
+}
+
+func TestDemoLeavesARealRedisAlone(t *testing.T) {
+	server := redistest.Start(t)
+	ctx, client := t.Context(), server.Client()
+	store(t, client, "api", entry{1, time.Now(), slog.LevelError, "not the demo's", nil})
+	before := make(map[string]string)
+	for key := range client.Scan(ctx, 0, "*api*", 0).Iterator().Vals(ctx) {
+		before[key] = client.Dump(ctx, key).Val()
+	}
+	sh := shell{TB: t, url: "redis://" + server.Addr}
+	if out := sh.output("demo", "--url", sh.url); strings.Contains(out, "not the demo's") {
+		t.Errorf("it shows another service:\n%s", out)
+	}
+
+	after := make(map[string]string)
+	for key := range client.Scan(ctx, 0, "*", 0).Iterator().Vals(ctx) {
+		switch ttl := client.TTL(ctx, key).Val(); {
+		case key == "rlog:names":
+			if ttl < 24*time.Hour {
+				t.Errorf("the index of names now expires in %v", ttl)
+			}
+		case !strings.Contains(key, ":demo-"):
+			after[key] = client.Dump(ctx, key).Val()
+		case ttl <= 0 || ttl > 2*time.Hour+time.Minute:
+			t.Errorf("%s expires in %v", key, ttl)
+		}
+	}
+	check(t, before, after)
+}
+
+// serving starts a command that serves, and returns a way to get its page under a Host header.
+func serving(sh shell, args ...string) (_ *job, get func(host string) (status int, body string)) {
+	j := sh.start(append(args, "--listen", "127.0.0.1:0")...)
+	awaitText(sh, &j.out, "Serving ")
+	return j, func(host string) (int, string) {
+		r, _ := http.NewRequestWithContext(sh.Context(), http.MethodGet, strings.Fields(j.out.String())[1], nil)
+		r.Host, r.Close = host, true
+		response, err := http.DefaultClient.Do(r)
+		if err != nil {
+			return 0, err.Error()
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return response.StatusCode, string(body)
+	}
+}
+
+func TestServeAnswersOnlyToLocalHosts(t *testing.T) {
+	sh, client := newShell(t)
+	store(t, client, "api", entry{1, noon, slog.LevelError, "disk full", nil})
+	j, get := serving(sh, "serve")
+	for host, want := range map[string]int{
+		"": 200, "localhost:9000": 200, "LOCALHOST": 200, "[::1]:80": 200,
+		"example.com": 403, "localhost.example.com": 403, "127.0.0.1.example.com": 403, "192.0.2.1": 403,
+	} {
+		if status, body := get(host); status != want || strings.Contains(body, "disk full") != (want == 200) {
+			t.Errorf("Host %q: status %d, want %d:\n%s", host, status, want, body)
+		}
+	}
+	check(t, 0, j.stop())
+	check(t, "", j.err.String())
+}
+
+func TestDemoServesLiveTraffic(t *testing.T) {
+	sh, _ := newShell(t)
+	j, get := serving(sh, "demo", "--serve")
+	redistest.Eventually(t, "a request made after the start", func() bool {
+		_, body := get("")
+		return strings.Contains(body, "/items/10156")
+	})
+	check(t, 0, j.stop())
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/pipe"
+	"github.com/redislog/redislog/internal/term"
+)
+
+// pipeInterval is how long a line may wait to share a write with others.
+const pipeInterval = 100 * time.Millisecond
+
+var pipeCommand = command{
+	name:    "pipe",
+	summary: "store standard input, for programs that are not written in Go",
+	details: `Stores each line of standard input. A JSON object keeps its time, level, message and
+attributes. A leading syslog <PRI> sets the level. Anything else is a message at --level.
+
+Lines that Redis does not confirm go to standard error. At the end of the input, or on
+SIGTERM, it flushes, and exits with 1 if anything was not stored.`,
+	examples: []string{
+		"node server.js | redislog pipe --name api",
+		"./backup.sh 2>&1 >/dev/null | redislog pipe --name backup --level error",
+		"journalctl -f -n 0 -o json -u nginx | redislog pipe --name nginx --mask",
+	},
+	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
+		var (
+			to    server
+			name  string
+			level slog.Level
+		)
+		to.define(flags, urlUsage)
+		textFlag(flags, "name", "the `NAME` of the service (required)", func(text string) { name = text })
+		levelFlag(flags, "the `LEVEL` of lines that have none (default info)", func(l slog.Level) { level = l })
+		mask := flags.Bool("mask", false, "count messages as one if they differ only in numbers, IDs, paths and the like")
+		return func(ctx context.Context) error {
+			if name == "" {
+				return usageError(flags, "--name is required")
+			}
+			options := []redislog.Option{redislog.WithName(name)}
+			if *mask {
+				options = append(options, redislog.WithGroupBy(redislog.MaskVariables))
+			}
+			// A signal must not cost the lines that are already waiting.
+			return c.use(context.WithoutCancel(ctx), to, func(s source) error { return c.pipe(ctx, s, level, options) })
+		}
+	},
+}
+
+func (c *console) pipe(ctx context.Context, s source, level slog.Level, options []redislog.Option) error {
+	h := redislog.NewHandler(s.Client, append(options,
+		redislog.WithLevel(slog.Level(math.MinInt)),
+		redislog.WithBuffering(pipeInterval),
+		redislog.WithFallback(term.JSONLines(c.err)))...)
+	readErr := pipe.Copy(ctx, h, c.in, level)
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.timeout)
+	defer cancel()
+	err := h.Close(ctx)
+	stats := h.Stats()
+	if stats.Written < stats.Accepted {
+		return fmt.Errorf("%d of %d lines were not confirmed as stored by Redis at %s: %s",
+			stats.Accepted-stats.Written, stats.Accepted, s.Addr, strings.TrimPrefix(fmt.Sprint(err), "redislog: "))
+	}
+	if stats.Uncounted > 0 {
+		c.note("%d of %d lines are stored but not counted: older than the two newest hours, or among too many distinct messages (see --mask)", stats.Uncounted, stats.Accepted)
+	}
+	return readErr
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/redislog/redislog/internal/redistest"
+)
+
+func TestPipeStoresEveryLineOnceAndInOrder(t *testing.T) {
+	server := redistest.Start(t)
+	sh := shell{TB: t, url: "redis://" + server.Addr}
+	var input strings.Builder
+	var last []string
+	for i := range 3000 {
+		fmt.Fprintf(&input, "<11>job %d failed\n<15>trace\n", i)
+		last = append(last, fmt.Sprintf("job %d failed", i))
+	}
+	check(t, result{}, sh.feed(input.String(), "pipe", "--mask", "--name", "jobs"))
+	check(t, last[2900:], messages(t, sh.output("tail", "--json", "-n", "1000", "--level", "err")))
+
+	type row struct {
+		Severity, Message string
+		Count, Previous   int
+	}
+	counts := make(map[string]int)
+	for _, r := range decode[row](t, sh.output("top", "--json")) {
+		counts[r.Severity+" "+r.Message] = r.Count + r.Previous // an hour may have begun
+	}
+	check(t, map[string]int{"error job <*> failed": 3000, "debug trace": 3000}, counts)
+}
+
+func TestPipeSaysWhatItCouldNotCount(t *testing.T) {
+	sh, _ := newShell(t)
+	input := `{"time":"2025-03-04T12:00:00Z"}` + "\n" + `{"time":"2025-03-04T11:00:00Z"}` + "\n" + `{"time":"2025-03-04T10:00:00Z"}`
+	checkFailure(t, sh.feed(input, "pipe", "--name", "api"), 0, "1 of 3 lines are stored but not counted")
+}
+
+func TestPipeFailsAndHandsBackWhatRedisRefuses(t *testing.T) {
+	server := redistest.Start(t, "--maxmemory", "1")
+	r := shell{TB: t, url: "redis://" + server.Addr}.feed("precious\u202e\n", "pipe", "--name", "api", "--timeout", "500ms")
+	for _, want := range []string{`"msg":"precious\u202e"`, "1 of 1 lines were not confirmed", "OOM"} {
+		if r.Status != exitFailure || !strings.Contains(r.Err, want) {
+			t.Errorf("got %+v, want %q", r, want)
+		}
+	}
+}
+
+func TestPipeFlushesOnSIGTERM(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs signals")
+	}
+	sh, client := newShell(t)
+	cmd := sh.process("pipe", "--name", "api")
+	in, _ := cmd.StdinPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	io.WriteString(in, "first\n")
+	redistest.Eventually(t, "the first line", func() bool { return client.LLen(t.Context(), "recent:api:info").Val() == 1 })
+	io.WriteString(in, "second\nunfinished")
+	cmd.Process.Signal(syscall.SIGTERM)
+	if err := cmd.Wait(); err != nil {
+		t.Error(err)
+	}
+	check(t, []string{"first", "second", "unfinished"}, messages(t, sh.output("tail", "--json")))
+}

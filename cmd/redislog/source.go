@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/connect"
+)
+
+const defaultURL = "redis://localhost:6379"
+
+// How many timeouts a whole job may take, however go-redis retries within it.
+const (
+	shortJob = 2 // a handful of round trips
+	longJob  = 20
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// A source is a connection and its reader.
+type source struct {
+	*connect.Conn
+	reader  *redislog.Reader
+	timeout time.Duration
+}
+
+// use runs job on a connection to s.
+func (c *console) use(ctx context.Context, s server, job func(source) error) error {
+	conn, err := connect.Open(ctx, cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL), s.timeout)
+	if ctx.Err() != nil && err != nil {
+		return errInterrupted
+	} else if err != nil {
+		return err
+	}
+	defer conn.Client.Close()
+	return job(source{conn, redislog.NewReader(conn.Client), s.timeout})
+}
+
+// read runs a job that ends by itself, and explains its failure.
+func (s source) read(ctx context.Context, timeouts int, job func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeouts)*s.timeout)
+	defer cancel()
+	return s.explain(job(ctx))
+}
+
+func (s source) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		return errInterrupted
+	case errors.Is(err, redislog.ErrUnknownName):
+		return fmt.Errorf("%s at %s (redislog names lists those there are)", strings.TrimPrefix(err.Error(), "redislog: "), s.Addr)
+	}
+	return s.Explain(err)
+}
+
+// noteScope says what an empty or short answer does and does not mean.
+func (c *console) noteScope(s source, q redislog.Query, found int) {
+	if found == 0 && q.Level != nil {
+		c.note("nothing logged at this level or above in Redis at %s", s.Addr)
+	} else if found == 0 {
+		c.note("nothing logged in Redis at %s", s.Addr)
+	}
+	if len(q.Names) == 0 && s.reader.Partial() {
+		c.note("could not scan every key, so a name that only other writers use may be missing; --name finds any")
+	}
+}
