@@ -5,11 +5,14 @@ package batch
 import (
 	"iter"
 	"log/slog"
-	"math"
 
 	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/line"
 )
+
+// exampleBytes is the most that a batch holds of rendered examples for each
+// hour. A message that finds no room gets its example when it next comes.
+const exampleBytes = 384 << 10
 
 // What a batch may hold while Redis is not taking it.
 const (
@@ -46,7 +49,7 @@ type Batch struct {
 
 // New returns an empty batch that keeps the newest limit lines.
 func New(limit int) *Batch {
-	return &Batch{lines: ring{limit: limit}, exampleLimit: math.MaxInt}
+	return &Batch{lines: ring{limit: limit}, exampleLimit: exampleBytes}
 }
 
 // Len returns the number of records added.
@@ -66,11 +69,21 @@ func (b *Batch) Add(r *Record, late *slog.Record, held bool) {
 	}
 }
 
-// Shed forgets the oldest lines and withholds further examples, as far as it
-// takes to keep a backlog small. The counts are untouched.
-func (b *Batch) Shed() {
-	b.exampleLimit = backlogExampleBytes
-	for b.lines.textBytes > backlogLineBytes {
+// Shed forgets the oldest lines and most examples, as far as it
+// takes to keep a backlog small. The counts are untouched. If newer is not nil,
+// it is the batch that follows b, and its lines come first.
+func (b *Batch) Shed(newer *Batch) {
+	if b.exampleLimit != backlogExampleBytes {
+		b.exampleLimit = backlogExampleBytes
+		for _, t := range b.tallies {
+			t.shedExamples(b.exampleLimit)
+		}
+	}
+	room := backlogLineBytes
+	if newer != nil {
+		room -= newer.lines.textBytes
+	}
+	for b.lines.textBytes > room && b.lines.size > 1 {
 		b.lines.pop().Line = line.Line{}
 	}
 }
@@ -106,5 +119,5 @@ func (b *Batch) Reset() {
 		b.spare.reset()
 	}
 	clear(b.tallies)
-	b.records, b.held, b.tallies, b.exampleLimit = 0, 0, b.tallies[:0], math.MaxInt
+	b.records, b.held, b.tallies, b.exampleLimit = 0, 0, b.tallies[:0], exampleBytes
 }

@@ -20,7 +20,7 @@ func TestShedKeepsTheNewestLinesInOrder(t *testing.T) {
 			var want, got []string
 			for i := range 1234 {
 				b.Add(&Record{Text: fmt.Sprintf("%-*d", lineBytes, i)}, nil, false)
-				b.Shed()
+				b.Shed(nil)
 				want = append(want, fmt.Sprint(i))
 			}
 			for line := range b.Lines() {

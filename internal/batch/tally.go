@@ -25,11 +25,19 @@ type Tally struct {
 type Entry struct {
 	Message string
 	topk.Score
-	example line.Line // of its first record
+
+	// The line of its first record is one of these.
+	example string
+	late    *line.Line
 }
 
-// Example returns a line with this message, or "" if a backlog had no room for one.
-func (e *Entry) Example() string { return clipExample(e.example.String()) }
+// Example returns a line with this message, or "" if there was no room for one.
+func (e *Entry) Example() string {
+	if e.late != nil && e.late.Format != nil {
+		return clipExample(e.late.String())
+	}
+	return e.example
+}
 
 func clipExample(text string) string {
 	if len(text) <= schema.MaxExampleBytes {
@@ -55,10 +63,27 @@ func (t *Tally) insert(r *Record, late *slog.Record, exampleLimit int) {
 	// A copy, because the message may be a small part of a large string.
 	e := t.newEntry(strings.Clone(r.Message))
 	e.Count = 1
-	if t.exampleBytes < exampleLimit {
-		r.copyTo(&e.example, late)
-		e.example.Text = clipExample(r.Text)
-		t.exampleBytes += len(e.example.Text)
+	if late != nil {
+		if e.late == nil {
+			e.late = new(line.Line)
+		}
+		r.copyTo(e.late, late)
+	} else if t.exampleBytes < exampleLimit {
+		e.example = clipExample(r.Text)
+		t.exampleBytes += len(e.example)
+	}
+}
+
+// shedExamples keeps examples up to limit bytes, as text.
+func (t *Tally) shedExamples(limit int) {
+	t.exampleBytes = 0
+	for _, e := range t.Entries {
+		example := ""
+		if t.exampleBytes < limit {
+			example = e.Example()
+		}
+		e.example, e.late = example, nil
+		t.exampleBytes += len(example)
 	}
 }
 
@@ -105,7 +130,9 @@ func (t *Tally) reset() {
 func (t *Tally) forget(entries []*Entry) {
 	for _, e := range entries {
 		delete(t.byMessage, e.Message)
-		t.exampleBytes -= len(e.example.Text)
-		*e = Entry{}
+		t.exampleBytes -= len(e.example)
+		if *e = (Entry{late: e.late}); e.late != nil {
+			*e.late = line.Line{}
+		}
 	}
 }

@@ -134,13 +134,14 @@ func TestKeyChangesTypeInABusyRun(t *testing.T) {
 // Redis does not roll back, so here the rest of the transaction is applied.
 func TestKeyChangesTypeJustBeforeExec(t *testing.T) {
 	t.Parallel()
+	// Our EXPIRE is in the same transaction as the write that fails, so it reaches the key.
 	for name, c := range map[string]struct {
-		ttl   time.Duration
-		fault redistest.Fault
+		ttl, ttlAfter time.Duration
+		fault         redistest.Fault
 	}{
 		"no TTL":      {},
 		"its own TTL": {ttl: 5 * time.Hour},
-		"lost reply":  {fault: redistest.LoseReply},
+		"lost reply":  {fault: redistest.LoseReply, ttlAfter: 7 * 24 * time.Hour},
 	} {
 		inBothModes(t, name, func(t *testing.T, mode redislog.Option) {
 			const key = "recent:app:error"
@@ -156,7 +157,7 @@ func TestKeyChangesTypeJustBeforeExec(t *testing.T) {
 			diverted, _ := a.diverted()
 			check(t, "records on the fallback", []int{id}, diverted)
 			checkMentions(t, "the fallback", a.fallback.String(), "WRONGTYPE", key)
-			checkLeftAlone(t, admin, key, c.ttl)
+			checkLeftAlone(t, admin, key, c.ttlAfter)
 
 			do(admin, "del "+key)
 			a.log(slog.LevelError, later)
@@ -174,6 +175,7 @@ func TestIndexOfWrongTypeIsLeftAloneAndStopsNothing(t *testing.T) {
 	a.logMany(5, later, levels...)
 	check(t, "Close", nil, a.Close(t.Context()))
 	checkLeftAlone(t, admin, "rlog:names", 0)
+	checkMentions(t, "the fallback", a.fallback.String(), "WRONGTYPE", "rlog:names")
 	a.checkStored(admin, 1)
 }
 

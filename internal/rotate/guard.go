@@ -57,7 +57,8 @@ func (r *Rotator) Hold(ctx context.Context, marker string, routed bool, use func
 		defer func() {
 			// Given a key, go-redis sends UNWATCH itself.
 			if g.watching && !routed {
-				conn.Unwatch(context.WithoutCancel(ctx))
+				ctx := context.WithoutCancel(ctx)
+				conn.Process(ctx, once{redis.NewStatusCmd(ctx, "unwatch")})
 			}
 		}()
 		return use(g)
@@ -134,10 +135,10 @@ func (g *Guard) read(needs []Need, complete bool, marked func(string)) error {
 		if cmd == redis.Cmder(clock) {
 			return redis.IsPermissionError(cmd.Err()) || redis.HasErrorPrefix(cmd.Err(), "unknown command")
 		}
-		return errors.Is(cmd.Err(), redis.Nil) || IsWrongType(cmd.Err()) && cmd != redis.Cmder(marker)
-	}); err != nil {
+		return errors.Is(cmd.Err(), redis.Nil) || Foreign(cmd) != nil
+	}); err != nil || Foreign(marker) != nil {
 		g.fresh = nil
-		return err
+		return cmp.Or(err, Foreign(marker))
 	}
 	if g.localClock = g.localClock || clock.Err() != nil; !g.localClock {
 		now = clock.Val()
@@ -220,7 +221,7 @@ func cause(cmds []redis.Cmder, err error, expected func(redis.Cmder) bool) error
 	return err
 }
 
-// once keeps go-redis from sending a pipeline again after an error.
+// once keeps go-redis from sending a command or its pipeline again after an error.
 type once struct{ *redis.StatusCmd }
 
 func (once) NoRetry() bool { return true }

@@ -69,7 +69,7 @@ func Decide(current, previous Stored, hours []hour.Hour, now hour.Hour) Plan {
 	p.DropPrevious = p.DropPrevious || replaced
 	p.Shift = displaced && p.Previous == start
 	p.DropCurrent = displaced && !p.Shift
-	p.OpenCurrent = p.Current != current.Hour || current.expiring()
+	p.OpenCurrent = p.Current != current.Hour || current.expiring() || p.Merge // merging clears the TTL
 	p.OpenPrevious = replaced || p.Previous != hour.None && previous.expiring()
 	return p
 }

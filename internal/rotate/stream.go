@@ -1,6 +1,7 @@
 package rotate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,9 +87,7 @@ func (s *Stream) queueRead(ctx context.Context, pipe redis.Pipeliner, complete b
 			s.Foreign = fmt.Errorf("key %s holds something other than a number", s.Keys.Counter)
 		}
 		for _, cmd := range cmds {
-			if IsWrongType(cmd.Err()) {
-				s.Foreign = fmt.Errorf("key %s: %w", cmd.Args()[1], cmd.Err())
-			}
+			s.Foreign = cmp.Or(Foreign(cmd), s.Foreign)
 		}
 		s.settled = s.settled && s.Foreign == nil
 	}
@@ -102,8 +101,13 @@ func queueSlot(ctx context.Context, pipe redis.Pipeliner, keys schema.Slot) func
 	}
 }
 
-// IsWrongType reports whether Redis refused a command because its key is of another type.
-func IsWrongType(err error) bool { return err != nil && redis.HasErrorPrefix(err, "WRONGTYPE") }
+// Foreign returns an error that names cmd's key, if Redis found it to be of another type.
+func Foreign(cmd redis.Cmder) error {
+	if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) && redis.HasErrorPrefix(err, "WRONGTYPE") {
+		return fmt.Errorf("key %s: %w", cmd.Args()[1], err)
+	}
+	return nil
+}
 
 // target returns a slot as it was read. Deadlines are whole seconds, so one can
 // be recovered from its TTL; Redis 6.2 has no command that returns it.
@@ -127,6 +131,7 @@ func (g *Guard) Turn(tx *Tx, s *Stream, hours []hour.Hour) Turn {
 	if p.Merge {
 		tx.Add("zunionstore", cur.Counts, 2, cur.Counts, prev.Counts)
 		tx.Trim(cur.Counts)
+		cur.Size += prev.Size
 	}
 	if p.DropPrevious {
 		tx.Add("unlink", prev.Counts, prev.Label, prev.Ledger)

@@ -45,7 +45,7 @@ func (s *sentExamples) remember(ids []int64, setSize int) {
 func queueExamples(tx *rotate.Tx, s *stream, current *rotate.Target, c *counts) []int64 {
 	key := s.Keys.Examples
 	if len(c.evicted) > 0 {
-		queueEvictions(tx, key, c)
+		queueEvictions(tx, key, c.kept)
 		s.examples.ids = nil
 	}
 	var ids []int64
@@ -68,20 +68,16 @@ func queueExamples(tx *rotate.Tx, s *stream, current *rotate.Target, c *counts) 
 	return ids
 }
 
-// queueEvictions clears the whole gap between two kept IDs in which an evicted
-// one lies. That takes fewer commands, and in time sweeps up the examples that
-// racing writers leave without a message.
-func queueEvictions(tx *rotate.Tx, key string, c *counts) {
+// queueEvictions removes every example but those of the kept messages, by
+// clearing the gaps between their IDs. Removing only the evicted ones would
+// leave those that racing writers have stranded.
+func queueEvictions(tx *rotate.Tx, key string, kept []*member) {
 	bounds := []int64{-1, math.MaxInt64}
-	for _, m := range c.kept {
+	for _, m := range kept {
 		bounds = append(bounds, m.id)
 	}
 	slices.Sort(bounds)
-	cleared := make([]bool, len(bounds))
-	for _, m := range c.evicted {
-		if i, shared := slices.BinarySearch(bounds, m.id); !shared && !cleared[i] {
-			cleared[i] = true
-			tx.Add("zremrangebyscore", key, bounds[i-1]+1, bounds[i]-1)
-		}
+	for i := range bounds[1:] {
+		tx.Add("zremrangebyscore", key, bounds[i]+1, bounds[i+1]-1)
 	}
 }

@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -22,6 +24,19 @@ const (
 type index struct {
 	due  time.Time
 	done chan struct{} // closed when the last update has ended
+
+	foreign  atomic.Pointer[error]
+	reported bool
+}
+
+// ForeignIndex returns an error, once, if the index's key is someone else's.
+func (s *Store) ForeignIndex() error {
+	err := s.index.foreign.Load()
+	if err == nil || s.index.reported {
+		return nil
+	}
+	s.index.reported = true
+	return *err
 }
 
 // Idle returns a channel that is closed once nothing that a finished Lease
@@ -47,7 +62,7 @@ func (s *Store) announce(ctx context.Context) {
 		return
 	}
 	first, done := s.index.due.IsZero(), make(chan struct{})
-	s.index = index{now.Add(indexInterval), done}
+	s.index.due, s.index.done = now.Add(indexInterval), done
 	go func() {
 		defer close(done)
 		_ = s.updateIndex(ctx, now)
@@ -65,12 +80,12 @@ func (s *Store) updateIndex(ctx context.Context, now time.Time) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout+patience)
 	defer cancel()
 
-	var ttl *redis.DurationCmd
-	if _, err := s.Client.Pipelined(ctx, func(p redis.Pipeliner) error {
-		p.ZCard(ctx, s.NamesKey) // fails if the key is someone else's
-		ttl = p.TTL(ctx, s.NamesKey)
-		return nil
-	}); err != nil {
+	pipe := s.Client.Pipeline()
+	size, ttl := pipe.ZCard(ctx, s.NamesKey), pipe.TTL(ctx, s.NamesKey)
+	if _, err := pipe.Exec(ctx); err != nil {
+		if foreign := rotate.Foreign(size); foreign != nil {
+			s.index.foreign.Store(&foreign)
+		}
 		return err
 	}
 	_, err = s.Client.TxPipelined(ctx, func(p redis.Pipeliner) error {

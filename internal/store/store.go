@@ -147,6 +147,9 @@ func (s *Store) hold(ctx context.Context, use func(*Lease) error) error {
 			// gets READONLY, but not when a transaction does.
 			g.Conn().Expire(ctx, s.markerKey, markerLife)
 		}
+		if err != nil {
+			cancel() // or go-redis keeps retrying its UNWATCH on a dead connection
+		}
 		return err
 	})
 }

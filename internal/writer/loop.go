@@ -2,8 +2,10 @@ package writer
 
 import (
 	"errors"
+	"log/slog"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -29,8 +31,8 @@ type schedule struct {
 func (w *Writer) writeBy(t time.Time) {
 	if w.schedule.due.IsZero() || t.Before(w.schedule.due) {
 		w.schedule.due = t
-		w.rouse()
 	}
+	w.rouse()
 }
 
 // rouse has the goroutine look at the schedule, starting it if need be.
@@ -72,6 +74,9 @@ func (w *Writer) run() {
 		if err != nil {
 			l.settle(err)
 		}
+		if err := w.store.ForeignIndex(); err != nil {
+			w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; readers may not find this name", err)
+		}
 		w.fallback.flush()
 	}
 }
@@ -102,7 +107,7 @@ func (l *loop) next(leased bool) bool {
 		}
 		done := leased && (l.closedAt != nil || !now.Before(leaseEnd))
 		if !ok && !leased {
-			l.running, done = false, true
+			l.running, l.schedule.due, done = false, time.Time{}, true
 			l.notify()
 		}
 		l.mu.Unlock()
@@ -158,9 +163,13 @@ func (l *loop) take(now time.Time) {
 	case <-l.wake:
 	default:
 	}
+	// Freezing more while Redis is failing would only let the backlog double.
+	retrying := l.schedule.failures > 0 && slices.ContainsFunc(l.lanes, func(ln lane) bool {
+		return ln.frozen.Len() > 0 && ln.blocked == nil
+	})
 	for i := range l.lanes {
 		ln := &l.lanes[i]
-		if ln.frozen.Len() == 0 && ln.pending.Len() > 0 {
+		if ln.frozen.Len() == 0 && ln.pending.Len() > 0 && !retrying {
 			ln.frozen, ln.pending = ln.pending, ln.frozen
 			ln.part = store.Part{Severity: i, Batch: ln.frozen.Batch}
 		}
@@ -206,6 +215,9 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 	}
 	switch {
 	case !p.Done:
+		if w.backlogged(ln) {
+			ln.frozen.Shed(ln.pending.Batch)
+		}
 		return
 	case p.Lost != nil:
 		w.spill(ln)

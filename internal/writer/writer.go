@@ -127,8 +127,8 @@ func (w *Writer) Add(severity int, r *batch.Record, wait Wait) {
 		w.drop(w.stats.Accepted, 1, errClosed)
 	} else {
 		w.accept(ln, r, nil, !diverted && wait == Never)
-		if w.health.state == down || ln.blocked != nil {
-			ln.pending.Shed()
+		if w.backlogged(ln) {
+			ln.pending.Shed(nil)
 		}
 		if !diverted && wait != Never {
 			waiting = w.await(ln, r.Text)
@@ -148,9 +148,12 @@ func (w *Writer) Add(severity int, r *batch.Record, wait Wait) {
 
 // diverts reports whether a call must put its line on the fallback at once.
 func (w *Writer) diverts(ln *lane, wait Wait) bool {
-	state := w.health.state
-	return w.closedAt != nil || ln.blocked != nil || state == down || state == slow && wait == WhileFast
+	return w.closedAt != nil || w.backlogged(ln) || w.health.state == slow && wait == WhileFast
 }
+
+// backlogged reports whether Redis is not taking the lane's records. All its
+// lines are on the fallback then.
+func (w *Writer) backlogged(ln *lane) bool { return ln.blocked != nil || w.health.state == down }
 
 func (w *Writer) accept(ln *lane, r *batch.Record, late *slog.Record, held bool) {
 	w.stats.Accepted++
