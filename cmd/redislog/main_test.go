@@ -2,6 +2,7 @@ package main
 
 import (
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -92,6 +93,16 @@ func TestPlainURLsReachClusterAndSentinel(t *testing.T) {
 	}
 	check(t, 3, len(messages(t, shell{TB: t, url: "redis://" + nodes[0]}.output("tail", "--json"))))
 	checkFailure(t, shell{TB: t, url: "redis://" + sentinel.SentinelAddrs[0]}.run("top"), exitFailure, "add ?master_name=")
+
+	sentinel.Master().Freeze()
+	frozen := cluster.MasterOf("{node}")
+	frozen.Freeze()
+	for _, url := range []string{
+		"redis://" + sentinel.SentinelAddrs[0] + "?master_name=" + sentinel.MasterName,
+		"redis://" + nodes[(slices.Index(nodes, frozen.Addr)+1)%len(nodes)],
+	} {
+		checkFailure(t, shell{TB: t, url: url}.run("top", "--name", "node", "--timeout", "100ms"), exitFailure, "cannot reach Redis")
+	}
 }
 
 func TestLoggedTextNeverControlsTheTerminal(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,7 +22,13 @@ func TestPipeStoresEveryLineOnceAndInOrder(t *testing.T) {
 		last = append(last, fmt.Sprintf("job %d failed", i))
 	}
 	check(t, result{}, sh.feed(input.String(), "pipe", "--mask", "--name", "jobs"))
-	check(t, last[2900:], messages(t, sh.output("tail", "--json", "-n", "1000", "--level", "err")))
+	// The list itself, since tail would sort it by time.
+	var listed []string
+	for _, l := range decode[struct{ Msg string }](t, strings.Join(server.Client().LRange(t.Context(), "recent:jobs:error", 0, -1).Val(), "\n")) {
+		listed = append(listed, l.Msg)
+	}
+	slices.Reverse(listed)
+	check(t, last[2900:], listed)
 
 	type row struct {
 		Severity, Message string

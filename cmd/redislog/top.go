@@ -115,18 +115,13 @@ func appendMessage(table term.Table, m redislog.Message, cells ...term.Cell) ter
 	row := slices.Concat([]term.Cell{{Text: count(m.Count, m.LowerBound), Right: true}}, cells, []term.Cell{
 		{Text: m.Severity, Style: severityStyles[m.Severity]},
 		{Text: m.Name},
-		{Text: cmp.Or(m.Text, "(no message)"), Whole: m.Example != nil},
+		{Text: cmp.Or(m.Text, "(no message)")},
 	})
 	if table = append(table, row); m.Example == nil {
 		return table
 	}
-	example := "└ " + clock(m.Example.Time, false)
-	if m.Example.Message != m.Text {
-		example += " " + m.Example.Message
-	}
-	row = make([]term.Cell, len(row))
-	row[len(row)-1] = term.Cell{Text: example + pairs(term.Screen{}, m.Example.Attrs), Style: term.Dim, Whole: true}
-	return append(table, row)
+	example := "└ " + clock(m.Example.Time, false) + " " + m.Example.Message
+	return append(table, []term.Cell{{}, {Text: example + pairs(term.Screen{}, m.Example.Attrs), Style: term.Dim, Whole: true}})
 }
 
 // bar draws n against most, in eighths of a column. Anything above zero shows.

@@ -54,7 +54,7 @@ func TestTopOnATerminal(t *testing.T) {
 		"top":            "the payment gateway has…\n",
 		"top -n 3":       "and 1 more",
 		"top --name api": "\x1b[1;35mNEW\x1b[0m",
-		"top --examples": `└ 12:00:00.000 err="no route"`,
+		"top --examples": `└ 12:00:00.000 the payment gateway has refused a charge err="no route"`,
 	} {
 		if out := sh.output(strings.Fields(args)...); !strings.Contains(out, want) {
 			t.Errorf("%s lacks %q:\n%s", args, want, out)

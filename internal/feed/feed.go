@@ -17,13 +17,15 @@ const maxWaiting = 256
 // A Feed is not safe for concurrent use, and must be its handler's only user.
 type Feed struct {
 	handler *redislog.Handler
-	slots   chan struct{}
-	calls   sync.WaitGroup
+	// The waiters are kept, because growing a new goroutine's stack costs more than a record.
+	records chan slog.Record
+	started int
+	waiters sync.WaitGroup
 }
 
-// New returns a Feed into handler.
+// New returns a Feed into handler. Call Wait when done with it.
 func New(handler *redislog.Handler) *Feed {
-	return &Feed{handler: handler, slots: make(chan struct{}, maxWaiting)}
+	return &Feed{handler: handler, records: make(chan slog.Record)}
 }
 
 // Add hands over r, which must not be changed afterwards.
@@ -32,22 +34,35 @@ func (f *Feed) Add(r slog.Record) {
 		f.handler.Handle(context.Background(), r)
 		return
 	}
-	f.overlap(r)
-}
-
-// overlap lets another goroutine do the waiting, since calls that overlap share
-// a transaction. It returns once r has its place in the handler's queue.
-func (f *Feed) overlap(r slog.Record) {
-	f.slots <- struct{}{}
+	// Another goroutine does the waiting, since calls that overlap share a transaction.
 	before := f.handler.Stats().Accepted
-	f.calls.Go(func() {
-		f.handler.Handle(context.Background(), r)
-		<-f.slots
-	})
+	select {
+	case f.records <- r:
+	default:
+		f.addWaiter()
+		f.records <- r
+	}
+	// The next record must not overtake this one on its way into the handler's queue.
 	for f.handler.Stats().Accepted == before {
 		runtime.Gosched()
 	}
 }
 
-// Wait returns when no call is under way.
-func (f *Feed) Wait() { f.calls.Wait() }
+func (f *Feed) addWaiter() {
+	if f.started == maxWaiting {
+		return
+	}
+	f.started++
+	f.waiters.Go(func() {
+		for r := range f.records {
+			f.handler.Handle(context.Background(), r)
+		}
+	})
+}
+
+// Wait returns when no call is under way. The Feed can be used again.
+func (f *Feed) Wait() {
+	close(f.records)
+	f.waiters.Wait()
+	f.records, f.started = make(chan slog.Record), 0
+}

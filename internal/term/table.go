@@ -20,7 +20,8 @@ type Cell struct {
 	Whole bool // never cut
 }
 
-// A Table is rows of equally many cells.
+// A Table is rows of cells. The first row has every column. A shorter one ends in
+// a cell that runs on over the columns it lacks.
 type Table [][]Cell
 
 // Print writes the rows in aligned columns, with the last cut to fit the screen.
@@ -31,7 +32,9 @@ func (s Screen) Print(w io.Writer, table Table) {
 	widths := make([]int, len(table[0]))
 	for _, row := range table {
 		for i, cell := range row {
-			widths[i] = max(widths[i], Width(Text(cell.Text)))
+			if len(row) == len(widths) {
+				widths[i] = max(widths[i], Width(Text(cell.Text)))
+			}
 		}
 	}
 	for _, row := range table {
@@ -39,7 +42,7 @@ func (s Screen) Print(w io.Writer, table Table) {
 		room := s.Columns
 		for i, cell := range row {
 			text := Text(cell.Text)
-			padding := strings.Repeat(" ", widths[i]-Width(text))
+			padding := strings.Repeat(" ", max(widths[i]-Width(text), 0))
 			if i == len(row)-1 && s.Columns > 0 && !cell.Whole {
 				text = cut(text, max(room, leastRoom))
 			}
