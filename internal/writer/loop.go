@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -65,7 +66,13 @@ func (w *Writer) run() {
 					return err
 				}
 				l.settle(nil)
-				if !lease.Reusable() || !l.next(true) {
+				if !lease.Reusable() {
+					return nil
+				}
+				// The calls just released are likely to log again. Letting them run
+				// first fills the next write, and spares this goroutine a sleep.
+				runtime.Gosched()
+				if !l.next(true) {
 					return nil
 				}
 			}
