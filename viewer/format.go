@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/redislog/redislog/internal/term"
 )
 
 const (
@@ -14,36 +14,28 @@ const (
 	fullBytes  = 10_000 // of any text: a handler writes no more, but other writers may
 )
 
-// brief returns the start of logged text, on one line.
-func brief(s string) string { return visible(s, briefBytes, false) }
+// brief returns the start of logged text on one line, with the characters that
+// would hide or reorder it spelled out. Escaping markup is the template's job.
+func brief(s string) string { return term.Text(cut(s, briefBytes)) }
 
-// full returns logged text with its line breaks.
-func full(s string) string { return visible(s, fullBytes, true) }
+// full is like brief, but keeps the line breaks and indentation of a stack trace.
+func full(s string) string {
+	lines := strings.Split(cut(s, fullBytes), "\n")
+	for i, l := range lines {
+		text := strings.TrimLeft(l, "\t")
+		lines[i] = l[:len(l)-len(text)] + term.Text(text)
+	}
+	return strings.Join(lines, "\n")
+}
 
-// visible spells out the characters that would hide or reorder text, and cuts it
-// after limit bytes. Escaping markup is the template's job.
-func visible(s string, limit int, multiline bool) string {
-	var b strings.Builder
-	b.Grow(min(len(s), limit))
-	for i, r := range s {
-		switch {
-		case i >= limit:
-			return b.String() + "…"
-		case multiline && (r == '\n' || r == '\t'):
-			b.WriteRune(r)
-		case r == '\n':
-			b.WriteRune('↵')
-		case r == '\t':
-			b.WriteRune('⇥')
-		case r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD"):
-			fmt.Fprintf(&b, "‹0x%02X›", s[i])
-		case !unicode.IsGraphic(r):
-			fmt.Fprintf(&b, "‹%U›", r)
-		default:
-			b.WriteRune(r)
+// cut ends s at the first character that begins past limit bytes.
+func cut(s string, limit int) string {
+	for i := range s {
+		if i >= limit {
+			return s[:i] + "…"
 		}
 	}
-	return b.String()
+	return s
 }
 
 // count returns n, which is not negative, with its thousands marked.

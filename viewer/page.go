@@ -129,8 +129,8 @@ func (p *page) Quiet() bool {
 // Severities returns their names, mildest first.
 func (*page) Severities() []string { return severities }
 
-// Ago returns how long before the snapshot t was.
-func (p *page) Ago(t time.Time) string { return ago(p.At.Sub(t)) }
+// Ago returns how long ago t was. It goes on counting while Redis is out of reach.
+func (*page) Ago(t time.Time) string { return ago(time.Since(t)) }
 
 // Width returns the length of a bar of n, as a percentage that is visible unless n is zero.
 func (b bar) Width(n int64) string {
