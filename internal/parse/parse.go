@@ -35,25 +35,24 @@ func Line(raw string, level slog.Level) Record {
 	}
 	// slog's own keys come first and end with the message. A later one of the same name is an attribute.
 	var hasTime, hasLevel, hasMessage bool
-	for key, value := range members(raw) {
-		text, isString := unquote(value)
+	for m := range Members(raw) {
 		switch {
-		case !isString:
-		case key == slog.TimeKey && !hasTime && !hasMessage:
-			if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
+		case !m.IsString():
+		case m.Key == slog.TimeKey && !hasTime && !hasMessage:
+			if t, err := time.Parse(time.RFC3339Nano, m.Text()); err == nil {
 				r.Time, hasTime = t, true
 				continue
 			}
-		case key == slog.LevelKey && !hasLevel && !hasMessage:
-			if hasLevel = r.Level.UnmarshalText([]byte(text)) == nil; hasLevel {
+		case m.Key == slog.LevelKey && !hasLevel && !hasMessage:
+			if hasLevel = r.Level.UnmarshalText([]byte(m.Text())) == nil; hasLevel {
 				continue
 			}
 			r.Level = level
-		case key == slog.MessageKey && !hasMessage:
-			r.Message, hasMessage = text, true
+		case m.Key == slog.MessageKey && !hasMessage:
+			r.Message, hasMessage = m.Text(), true
 			continue
 		}
-		r.Attrs = flatten(r.Attrs, key, value, 1)
+		r.Attrs = flatten(r.Attrs, m, 1)
 	}
 	return r
 }
@@ -80,18 +79,18 @@ func plain(raw string) (time.Time, string) {
 	return t, strings.TrimPrefix(message, " ")
 }
 
-func flatten(attrs []slog.Attr, key, value string, depth int) []slog.Attr {
-	if text, ok := unquote(value); ok {
-		return append(attrs, slog.String(key, text))
+func flatten(attrs []slog.Attr, m Member, depth int) []slog.Attr {
+	if m.IsString() {
+		return append(attrs, slog.String(m.Key, m.Text()))
 	}
 	before := len(attrs)
-	if value[0] == '{' && depth < maxDepth {
-		for k, v := range members(value) {
-			attrs = flatten(attrs, key+"."+k, v, depth+1)
+	if m.Value[0] == '{' && depth < maxDepth {
+		for inner := range Members(m.Value) {
+			attrs = flatten(attrs, Member{m.Key + "." + inner.Key, inner.Value}, depth+1)
 		}
 	}
 	if len(attrs) == before {
-		attrs = append(attrs, slog.Any(key, Literal(value)))
+		attrs = append(attrs, slog.Any(m.Key, Literal(m.Value)))
 	}
 	return attrs
 }

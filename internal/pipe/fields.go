@@ -62,15 +62,15 @@ func (p *parser) fill(r *slog.Record, object string) {
 	}
 	p.members = p.members[:0]
 	position := 0
-	for m := range members(object) {
+	for m := range parse.Members(object) {
 		if position++; position <= maxAttrs {
 			p.members = append(p.members, m)
 		}
-		role, rank := roleOf(m.key)
+		role, rank := roleOf(m.Key)
 		if rank <= best[role].rank {
 			continue
 		}
-		text, used := m.text(), position
+		text, used := m.Text(), position
 		switch role {
 		case timeRole:
 			t, ok := parseTime(text)
@@ -82,14 +82,14 @@ func (p *parser) fill(r *slog.Record, object string) {
 			level, ok := levels.Parse(text)
 			if !ok {
 				// What a number means is a guess, so it yields to any name and stays as an attribute.
-				if level, ok = levelOfNumber(m.key, text); !ok || best[role].rank > 0 {
+				if level, ok = levelOfNumber(m.Key, text); !ok || best[role].rank > 0 {
 					continue
 				}
 				rank, used = 1, 0
 			}
 			r.Level = level
 		case messageRole:
-			if m.value == "null" {
+			if m.Value == "null" {
 				continue
 			}
 			r.Message = text
@@ -100,7 +100,7 @@ func (p *parser) fill(r *slog.Record, object string) {
 	p.attrs = p.attrs[:0]
 	for i, m := range p.members {
 		if at := i + 1; at != best[timeRole].position && at != best[levelRole].position && at != best[messageRole].position {
-			p.attrs = append(p.attrs, m.attr())
+			p.attrs = append(p.attrs, attrOf(m))
 		}
 	}
 	r.AddAttrs(p.attrs...)
@@ -119,28 +119,28 @@ func levelOfNumber(key, text string) (slog.Level, bool) {
 	return levels.Number(n)
 }
 
-// attr returns m as an attribute that slog writes with the same value, digit for
+// attrOf returns m as an attribute that slog writes with the same value, digit for
 // digit. It prefers slog's own kinds, which the handler need not format until it
 // knows that the line will be kept.
-func (m member) attr() slog.Attr {
-	key := m.key
+func attrOf(m parse.Member) slog.Attr {
+	key := m.Key
 	if key == slog.TimeKey || key == slog.LevelKey || key == slog.MessageKey {
 		key = "orig_" + key // a JSON parser would let it replace the record's own
 	}
-	switch m.value[0] {
+	switch m.Value[0] {
 	case '"':
-		return slog.String(key, m.text())
+		return slog.String(key, m.Text())
 	case 't', 'f':
-		return slog.Bool(key, m.value == "true")
+		return slog.Bool(key, m.Value == "true")
 	case '{', '[', 'n':
 	default:
-		if !strings.ContainsAny(m.value, ".eE") {
-			if n, err := strconv.ParseInt(m.value, 10, 64); err == nil && m.value != "-0" {
+		if !strings.ContainsAny(m.Value, ".eE") {
+			if n, err := strconv.ParseInt(m.Value, 10, 64); err == nil && m.Value != "-0" {
 				return slog.Int64(key, n)
 			}
-		} else if f, _ := strconv.ParseFloat(m.value, 64); math.Abs(f) >= 1e-6 && strconv.FormatFloat(f, 'f', -1, 64) == m.value {
+		} else if f, _ := strconv.ParseFloat(m.Value, 64); math.Abs(f) >= 1e-6 && strconv.FormatFloat(f, 'f', -1, 64) == m.Value {
 			return slog.Float64(key, f) // below that bound slog writes an exponent
 		}
 	}
-	return slog.Any(key, parse.Literal(m.value))
+	return slog.Any(key, parse.Literal(m.Value))
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/redislog/redislog/internal/levels"
+	"github.com/redislog/redislog/internal/parse"
 )
 
 const (
@@ -23,8 +24,8 @@ const (
 type parser struct {
 	level   slog.Level
 	pc      uintptr
-	members []member    // reused
-	attrs   []slog.Attr // reused
+	members []parse.Member // reused
+	attrs   []slog.Attr    // reused
 }
 
 func newParser(level slog.Level) *parser {
