@@ -14,6 +14,9 @@ import (
 // polls, the next line says how many were [Line.Skipped]. The book's writer
 // does not count its lines, so beside it all this is best effort.
 //
+// If that next line fails q.Match, a Line with no Raw comes in its place, to give
+// Name, Severity and Skipped: the lines that were missed might have matched.
+//
 // Follow polls five times a second, and looks for new names and severities once
 // a second. The lines of one poll are in time order.
 //
@@ -26,7 +29,7 @@ func (r *Reader) Follow(ctx context.Context, q Query) iter.Seq2[Line, error] {
 			yield(Line{}, errNegativeLimit)
 			return
 		}
-		f := follow.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0)}
+		f := follow.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Match: q.match()}
 		f.Run(ctx, func(e read.Entry, err error) bool {
 			if err != nil {
 				return yield(Line{}, err)

@@ -170,3 +170,39 @@ func TestFollowReadsNoLinesWhileNothingChangesAndEndsWithItsContext(t *testing.T
 	})
 	readerEqual(t, "SCANs, and LRANGEs of five severities in two forms", []int{1, 10}, []int{sent["scan"], sent["lrange"]})
 }
+
+func TestMatchComesBeforeTheLimit(t *testing.T) {
+	server := redistest.Start(t)
+	proxy := redistest.NewProxy(t, server.Addr)
+	var needles []string
+	for i := range 25 {
+		needles = append(needles, "needle "+strconv.Itoa(i))
+		w := newReaderWriter(t, server.Client(), strconv.Itoa(i), redislog.WithRecentLimit(1000))
+		w.log(time.Unix(1e9+int64(i), 0), slog.LevelInfo, needles[i:])
+		w.info(readerTimes(999, "hay")...)
+	}
+	client := redis.NewClient(&redis.Options{Addr: proxy.Addr})
+	defer client.Close()
+	r := redislog.NewReader(client)
+	readerNames(t, r) // connects and scans
+
+	q := redislog.Query{Limit: 22, Match: func(l redislog.Line) bool { return l.Message != "hay" }}
+	before := proxy.RoundTrips()
+	readerEqual(t, "Recent", needles[3:], readerRecent(t, r, q))
+	if n := proxy.RoundTrips() - before; n > 10 {
+		t.Errorf("25,000 lines took %d round trips", n)
+	}
+	readerFollow(t, r, q).expect(needles[3:]...)
+}
+
+func TestFollowReportsAGapBeforeALineThatDoesNotMatch(t *testing.T) {
+	client := redistest.Start(t).Client()
+	w := newReaderWriter(t, client, "api", redislog.WithRecentLimit(10))
+	w.info("first", "hay")
+	f := readerFollow(t, redislog.NewReader(client), redislog.Query{Limit: 1, Match: func(l redislog.Line) bool { return l.Message != "hay" }})
+	f.expect("first")
+	w.info(readerTimes(25, "hay")...)
+	readerEqual(t, "the gap", redislog.Line{Name: "api", Severity: "info", Skipped: 15}, f.line())
+	w.info("hay", "last")
+	f.expect("last")
+}

@@ -61,6 +61,10 @@ type Query struct {
 	Limit int
 	// Examples makes Common fetch an example of each message, in one more round trip.
 	Examples bool
+	// Match, if not nil, selects the lines of Recent and Follow before Limit
+	// applies. All stored lines are searched, about 10,000 in a round trip. It is
+	// called on the caller's goroutine, in no particular order.
+	Match func(Line) bool
 }
 
 // A Line is one stored record.
@@ -81,7 +85,7 @@ type Line struct {
 	// zero if unknown, and unreliable in a list that the book's code also writes.
 	Seq int64
 	// Skipped is how many lines of this name and severity Follow missed just
-	// before this one.
+	// before this one, whether or not they would have matched.
 	Skipped int64
 }
 
@@ -200,13 +204,13 @@ func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := q.limit(defaultQueryLimit)
-	lists, err := read.Newest(ctx, r.client, read.AtLeast(found.Existing, q.lowest()), limit)
+	search := read.Search{Limit: q.limit(defaultQueryLimit), Match: q.match()}
+	entries, err := search.Run(ctx, r.client, read.AtLeast(found.Existing, q.lowest()))
 	if err != nil {
 		return nil, err
 	}
 	var lines []Line
-	for _, e := range read.Merge(lists, limit) {
+	for _, e := range entries {
 		lines = append(lines, lineOf(e))
 	}
 	return lines, nil
@@ -288,6 +292,13 @@ func (q Query) lowest() int {
 		return 0
 	}
 	return int(severityOf(q.Level.Level()))
+}
+
+func (q Query) match() func(read.Entry) bool {
+	if q.Match == nil {
+		return nil
+	}
+	return func(e read.Entry) bool { return q.Match(lineOf(e)) }
 }
 
 func lineOf(e read.Entry) Line {

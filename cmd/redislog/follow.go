@@ -8,40 +8,20 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/schema"
 )
-
-// A lineID tells a stored line from every other.
-type lineID struct {
-	name, severity, raw string
-	seq                 int64
-}
-
-func idOf(l redislog.Line) lineID { return lineID{l.Name, l.Severity, l.Raw, l.Seq} }
 
 // follow prints the last lines and then new ones, until ctx ends.
 func (t *tail) follow(ctx context.Context) error {
-	// Follow does not say where its backlog ends, which a filter needs to know and
-	// the columns to line up. So the backlog is printed first, and Follow reads far
-	// enough back to leave no gap: what was there before is recognised and dropped.
-	old := make(map[lineID]int)
-	q := t.query
-	if q.Limit > 0 {
-		lines, err := t.backlog(ctx, schema.MaxElements)
+	if t.query.Limit > 0 && !t.json {
+		// Follow gives its backlog a line at a time, too late for the columns to line up.
+		lines, err := t.recent(ctx)
 		if err != nil {
 			return err
 		}
-		for _, l := range lines {
-			old[idOf(l)]++
-		}
-		q.Limit = schema.MaxElements
+		t.fit(lines)
 	}
-	if err := t.out.Flush(); err != nil {
-		return err
-	}
-
-	for l, err := range t.source.reader.Follow(ctx, q) {
-		switch id := idOf(l); {
+	for l, err := range t.source.reader.Follow(ctx, t.query) {
+		switch {
 		case errors.Is(err, redislog.ErrUnknownName), redis.IsPermissionError(err):
 			return t.source.explain(err)
 		case err != nil:
@@ -49,8 +29,6 @@ func (t *tail) follow(ctx context.Context) error {
 			if t.awaitRedis(ctx) {
 				t.note("reconnected")
 			}
-		case old[id] > 0:
-			old[id]--
 		default:
 			if err := t.printLive(l); err != nil {
 				return err
@@ -63,9 +41,9 @@ func (t *tail) follow(ctx context.Context) error {
 func (t *tail) printLive(l redislog.Line) error {
 	if l.Skipped > 0 {
 		t.note("skipped %d %s lines of %s, which came faster than its list keeps them", l.Skipped, l.Severity, l.Name)
-	}
-	if !t.filter.Match(l) {
-		return nil
+		if l.Raw == "" { // the line after the gap did not match
+			return nil
+		}
 	}
 	if err := t.print(l); err != nil {
 		return err

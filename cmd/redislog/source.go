@@ -29,9 +29,11 @@ type source struct {
 	timeout time.Duration
 }
 
+func (c *console) urlOf(s server) string { return cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL) }
+
 // use runs job on a connection to s.
 func (c *console) use(ctx context.Context, s server, job func(source) error) error {
-	conn, err := connect.Open(ctx, cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL), s.timeout)
+	conn, err := connect.Open(ctx, c.urlOf(s), s.timeout)
 	if ctx.Err() != nil && err != nil {
 		return errInterrupted
 	} else if err != nil {
@@ -62,7 +64,9 @@ func (s source) explain(err error) error {
 
 // noteScope says what an empty or short answer does and does not mean.
 func (c *console) noteScope(s source, q redislog.Query, found int) {
-	if found == 0 && q.Level != nil {
+	if found == 0 && q.Match != nil {
+		c.note("no stored line matches")
+	} else if found == 0 && q.Level != nil {
 		c.note("nothing logged at this level or above in Redis at %s", s.Addr)
 	} else if found == 0 {
 		c.note("nothing logged in Redis at %s", s.Addr)

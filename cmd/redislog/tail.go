@@ -5,12 +5,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/search"
 	"github.com/redislog/redislog/internal/term"
 )
 
@@ -29,21 +27,24 @@ var tailCommand = command{
 		r.define(flags, levelUsage)
 		countFlag(flags, &r.query.Limit, 0, "show the last `N` lines")
 		follow := flags.Bool("f", false, "go on printing lines as they come")
-		var filter search.Filter
+		var only filter
 		textFlag(flags, "grep", "only lines with this `TEXT`, in any case unless it has a capital; may be repeated", func(text string) {
-			filter.Texts = append(filter.Texts, text)
+			only.texts = append(only.texts, text)
 		})
-		flags.Func("where", "only lines with the attribute `KEY=VALUE`; may be repeated", func(pair string) error {
-			key, value, ok := strings.Cut(pair, "=")
+		flags.Func("where", "only lines with the attribute `KEY=VALUE`; may be repeated", func(text string) error {
+			key, value, ok := strings.Cut(text, "=")
 			if !ok || key == "" {
 				return errors.New("want key=value")
 			}
-			filter.Pairs = append(filter.Pairs, search.Pair{Key: key, Value: value})
+			only.pairs = append(only.pairs, pair{key, value})
 			return nil
 		})
 		return func(ctx context.Context) error {
+			if len(only.texts)+len(only.pairs) > 0 {
+				r.query.Match = only.match
+			}
 			return c.use(ctx, r.server, func(s source) error {
-				t := &tail{console: c, source: s, reading: r, filter: filter}
+				t := &tail{console: c, source: s, reading: r}
 				if *follow {
 					return t.follow(ctx)
 				}
@@ -58,55 +59,52 @@ type tail struct {
 	*console
 	reading
 	source source
-	filter search.Filter
 
 	nameColumns int  // the widest so far
 	dated       bool // some line so far was not of today
 }
 
 func (t *tail) once(ctx context.Context) error {
-	lines, err := t.backlog(ctx, t.query.Limit)
-	if err != nil || t.query.Limit == 0 {
+	if t.query.Limit == 0 {
+		// To a Reader zero means its default. An unknown name must still be refused.
+		t.query.Limit, t.query.Match = 1, nil
+		_, err := t.recent(ctx)
 		return err
 	}
-	if len(lines) == 0 && !t.filter.Empty() {
-		t.note("no stored line matches")
-	} else {
-		t.noteScope(t.source, t.query, len(lines))
+	lines, err := t.recent(ctx)
+	if err != nil {
+		return err
 	}
-	return nil
+	defer t.noteScope(t.source, t.query, len(lines))
+	return t.print(lines...)
 }
 
-// backlog prints the last lines that match. It returns them and perhaps older
-// ones, as search.Stored does for enough.
-func (t *tail) backlog(ctx context.Context, enough int) ([]redislog.Line, error) {
-	var found search.Result
-	job := longJob
-	if t.filter.Empty() {
-		job = shortJob
+func (t *tail) recent(ctx context.Context) (lines []redislog.Line, err error) {
+	job := shortJob
+	if t.query.Match != nil {
+		job = longJob
 	}
-	if err := t.source.read(ctx, job, func(ctx context.Context) (err error) {
-		found, err = search.Stored(ctx, t.source.reader, t.query, t.filter, enough)
+	err = t.source.read(ctx, job, func(ctx context.Context) (err error) {
+		lines, err = t.source.reader.Recent(ctx, t.query)
 		return err
-	}); err != nil {
-		return nil, err
+	})
+	return lines, err
+}
+
+// fit widens the columns to hold lines.
+func (t *tail) fit(lines []redislog.Line) {
+	now := time.Now()
+	for _, l := range lines {
+		t.dated = t.dated || !l.Time.IsZero() && !sameDay(l.Time, now)
+		t.nameColumns = max(t.nameColumns, term.Width(term.Text(l.Name)))
 	}
-	last := found.Lines[max(len(found.Lines)-t.query.Limit, 0):]
-	if !found.Horizon.IsZero() && (len(last) < t.query.Limit || len(last) > 0 && !last[0].Time.After(found.Horizon)) {
-		t.note("matches from before %s may be missing: a name has more lines than one search reads", clock(found.Horizon, true))
-	}
-	return found.Lines, t.print(last...)
 }
 
 func (t *tail) print(lines ...redislog.Line) error {
 	if t.json {
 		return printEach(t.console, lines, jsonOfLine)
 	}
-	now := time.Now()
-	t.dated = t.dated || slices.ContainsFunc(lines, func(l redislog.Line) bool { return !l.Time.IsZero() && !sameDay(l.Time, now) })
-	for _, l := range lines {
-		t.nameColumns = max(t.nameColumns, term.Width(term.Text(l.Name)))
-	}
+	t.fit(lines)
 	for _, l := range lines {
 		name, attrs := term.Text(l.Name), pairs(t.screen, l.Attrs)
 		if attrs != "" {

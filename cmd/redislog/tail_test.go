@@ -55,18 +55,16 @@ func TestTailSearchesPastTheNewestThousandLines(t *testing.T) {
 	check(t, needles[3:], messages(t, sh.output("tail", "--json", "--grep", "needle", "-n", "12")))
 }
 
-func TestTailSaysWhenItCouldNotSearchEverything(t *testing.T) {
+func TestTailSearchesEveryLineOfAFullList(t *testing.T) {
 	sh, client := newShell(t)
 	for i := range 1000 {
 		line := fmt.Sprintf(`{"time":%q,"msg":"hay"}`, noon.Add(time.Duration(i)*time.Second).Format(time.RFC3339))
 		client.LPush(t.Context(), "recent:api:info", line)
 	}
 	store(t, client, "api", entry{1, noon.Add(-time.Hour), slog.LevelError, "needle", nil})
-	r := sh.run("tail", "--json", "--grep", "needle")
-	check(t, []string{"needle"}, messages(t, r.Out))
-	if !strings.Contains(r.Err, "matches from before 2025-03-04 12:00:00.000 may be missing") {
-		t.Errorf("got %+v", r)
-	}
+	store(t, client, "api", entry{1, noon.Add(time.Hour), slog.LevelWarn, "hay", nil})
+	client.LSet(t.Context(), "recent:api:info", -1, `{"time":"2025-03-04T12:00:00Z","msg":"deep needle"}`)
+	check(t, []string{"needle", "deep needle"}, messages(t, sh.output("tail", "--json", "--grep", "needle")))
 }
 
 func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {

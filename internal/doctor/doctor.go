@@ -37,16 +37,7 @@ type exam struct {
 // Run checks every shard, and the keys of names, or of all names if there are none.
 func Run(ctx context.Context, client redis.UniversalClient, layout Layout, names []string) ([]Finding, error) {
 	e := &exam{sample{refused: make(map[Check]error)}, client, newScope(layout, names)}
-	// By default go-redis ignores the context once it is waiting on a socket.
-	done := make(chan error, 1)
-	go func() { done <- e.take(ctx) }()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	switch {
+	switch err := read.Await(ctx, func() error { return e.take(ctx) }); {
 	case errors.Is(err, read.ErrUnknownName):
 		return nil, err
 	case err != nil:

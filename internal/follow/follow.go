@@ -20,9 +20,10 @@ const (
 // A Follower remembers its place in the lists of some names.
 type Follower struct {
 	Directory *read.Directory
-	Names     []string // none means all
-	Lowest    int      // severity
-	Backlog   int      // how many old lines to start with
+	Names     []string              // none means all
+	Lowest    int                   // severity
+	Backlog   int                   // how many old lines to start with
+	Match     func(read.Entry) bool // nil matches every line
 
 	started bool
 	since   time.Time // when it started, if there may be old names yet to be found
@@ -80,17 +81,18 @@ func (f *Follower) start(ctx context.Context) ([]read.Entry, error) {
 	if len(f.Names) == 0 && f.Directory.Partial() {
 		f.since = time.Now().Truncate(time.Second) // the book's lines tell no finer
 	}
-	lists, err := read.Newest(ctx, f.Directory.Client, read.AtLeast(found.Possible, f.Lowest), max(f.Backlog, overlap))
+	var cursors []*cursor
+	search := read.Search{Limit: f.Backlog, Match: f.Match, Least: overlap, Visit: func(l *read.List) {
+		c := &cursor{stream: l.Stream}
+		c.advance(l, step{seen: hashes(l.Lines)})
+		cursors = append(cursors, c)
+	}}
+	backlog, err := search.Run(ctx, f.Directory.Client, read.AtLeast(found.Possible, f.Lowest))
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range lists {
-		c := &cursor{stream: l.Stream}
-		c.advance(l, step{seen: hashes(l.Lines)})
-		f.cursors = append(f.cursors, c)
-	}
-	f.started, f.swept = true, time.Now()
-	return read.Merge(lists, f.Backlog), unknown
+	f.cursors, f.started, f.swept = cursors, true, time.Now()
+	return backlog, unknown
 }
 
 // track gives each of streams a cursor, and drops any other that remembers nothing.
@@ -151,5 +153,18 @@ func (f *Follower) poll(ctx context.Context, thorough bool) ([]read.Entry, error
 		entries = append(entries, c.advance(lists[i], steps[i])...)
 	}
 	read.Sort(entries)
-	return entries, nil
+	return f.matching(entries), nil
+}
+
+// matching drops the entries that do not match, but leaves word of any gap before them.
+func (f *Follower) matching(entries []read.Entry) []read.Entry {
+	kept := entries[:0]
+	for _, e := range entries {
+		if f.Match == nil || f.Match(e) {
+			kept = append(kept, e)
+		} else if e.Skipped > 0 {
+			kept = append(kept, read.Entry{Stream: e.Stream, Skipped: e.Skipped})
+		}
+	}
+	return kept
 }

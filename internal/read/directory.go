@@ -77,7 +77,7 @@ func (d *Directory) addAll(ctx context.Context, names map[string]time.Time) erro
 	if err := send(ctx, pipe); err != nil {
 		return err
 	}
-	if err := await(ctx, func() error { return d.addScanned(ctx, names) }); err != nil {
+	if err := Await(ctx, func() error { return d.addScanned(ctx, names) }); err != nil {
 		return fmt.Errorf("redislog: scanning for names: %w", err)
 	}
 	for _, z := range index.Val() {

@@ -45,19 +45,18 @@ func Lists(ctx context.Context, client redis.UniversalClient, lists []*List) err
 	return nil
 }
 
-// Newest reads up to n lines of each stream.
-func Newest(ctx context.Context, client redis.UniversalClient, streams []Stream, n int) ([]*List, error) {
+func listsOf(streams []Stream, want int) []*List {
 	lists := make([]*List, len(streams))
 	for i, s := range streams {
-		lists[i] = &List{Stream: s, Want: n}
+		lists[i] = &List{Stream: s, Want: want}
 	}
-	return lists, Lists(ctx, client, lists)
+	return lists
 }
 
 // LastLogged returns the time of the newest line of each name that has one with a time.
 func LastLogged(ctx context.Context, client redis.UniversalClient, streams []Stream) (map[string]time.Time, error) {
-	lists, err := Newest(ctx, client, streams, 1)
-	if err != nil {
+	lists := listsOf(streams, 1)
+	if err := Lists(ctx, client, lists); err != nil {
 		return nil, err
 	}
 	last := make(map[string]time.Time)
@@ -93,13 +92,14 @@ type Entry struct {
 // Entries returns the newest n lines of l, oldest first.
 func (l *List) Entries(n int) []Entry {
 	entries := make([]Entry, 0, min(n, len(l.Lines)))
+	stream := l.Stream // a copy, so that one entry does not keep the whole list in memory
 	var at time.Time
 	for i := cap(entries) - 1; i >= 0; i-- {
 		// A line with no time stays behind the one before it.
 		if t := parse.Time(l.Lines[i]); !t.IsZero() {
 			at = t
 		}
-		entries = append(entries, Entry{Stream: &l.Stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at})
+		entries = append(entries, Entry{Stream: &stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at})
 	}
 	return entries
 }
@@ -107,22 +107,4 @@ func (l *List) Entries(n int) []Entry {
 // Sort puts entries in time order. Those of the same time stay as they are.
 func Sort(entries []Entry) {
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.at.Compare(b.at) })
-}
-
-// Merge returns the newest n lines of all the lists, oldest first.
-func Merge(lists []*List, n int) []Entry {
-	var merged []Entry
-	for _, l := range lists {
-		entries := l.Entries(len(l.Lines))
-		if len(merged) > 0 && len(merged) == n {
-			// Most lines of most lists are too old to be worth sorting.
-			entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.at.Before(merged[0].at) })
-		}
-		if merged = append(merged, entries...); len(entries) > 0 && len(merged) >= n {
-			Sort(merged)
-			merged = merged[len(merged)-n:]
-		}
-	}
-	Sort(merged)
-	return merged
 }

@@ -1,5 +1,5 @@
-// Package read fetches streams from Redis: read-only, bounded, and in one round
-// trip however many there are. A key of the wrong type reads as missing.
+// Package read fetches streams from Redis: read-only, bounded, and in a few round
+// trips however many there are. A key of the wrong type reads as missing.
 package read
 
 import (
@@ -80,7 +80,7 @@ func send(ctx context.Context, pipe redis.Pipeliner, optional ...redis.Cmder) er
 
 // exec runs pipe, and returns the first failure among the required commands that it begins with.
 func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
-	err := await(ctx, func() error {
+	err := Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
 		for _, cmd := range cmds[:required] {
 			if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
@@ -95,9 +95,9 @@ func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
 	return nil
 }
 
-// await returns when call does or ctx ends. By default go-redis ignores the
+// Await returns when call does or ctx ends. By default go-redis ignores the
 // context once it is waiting on a socket.
-func await(ctx context.Context, call func() error) error {
+func Await(ctx context.Context, call func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- call() }()
 	select {

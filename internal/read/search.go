@@ -1,0 +1,89 @@
+package read
+
+import (
+	"context"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/schema"
+)
+
+// batchLines is about how many lines a search holds at once.
+const batchLines = 10_000
+
+// A Search selects the newest lines of some streams.
+type Search struct {
+	Limit int
+	Match func(Entry) bool // nil matches every line
+
+	Least int         // how many lines of each list Visit needs, if that is more than Limit
+	Visit func(*List) // if not nil, is given each list as it was read
+}
+
+// Run returns the lines that s selects, oldest first.
+func (s Search) Run(ctx context.Context, client redis.UniversalClient, streams []Stream) ([]Entry, error) {
+	want := max(s.Limit, s.Least)
+	if s.Match != nil && s.Limit > 0 {
+		want = schema.MaxElements
+	}
+	batches, err := split(ctx, client, streams, want)
+	if err != nil {
+		return nil, err
+	}
+	var newest []Entry
+	for _, batch := range batches {
+		lists := listsOf(batch, want)
+		if err := Lists(ctx, client, lists); err != nil {
+			return nil, err
+		}
+		for _, l := range lists {
+			if s.Visit != nil {
+				s.Visit(l)
+			}
+			newest = s.merge(newest, l)
+		}
+	}
+	Sort(newest)
+	return newest, nil
+}
+
+// split divides streams into batches of at most batchLines, when up to want lines of each are read.
+func split(ctx context.Context, client redis.UniversalClient, streams []Stream, want int) ([][]Stream, error) {
+	if len(streams)*want <= batchLines {
+		return [][]Stream{streams}, nil
+	}
+	glances := make([]Glance, len(streams))
+	for i, s := range streams {
+		glances[i] = Glance{Stream: s, AskLen: true}
+	}
+	if err := Glances(ctx, client, glances); err != nil {
+		return nil, err
+	}
+	var batches [][]Stream
+	start, lines := 0, 0
+	for i, g := range glances {
+		n := min(g.Len, want)
+		if lines += n; lines > batchLines {
+			batches, start, lines = append(batches, streams[start:i]), i, n
+		}
+	}
+	return append(batches, streams[start:]), nil
+}
+
+// merge adds the lines of l that are selected so far. Once newest is full it is kept sorted.
+func (s Search) merge(newest []Entry, l *List) []Entry {
+	if s.Limit == 0 {
+		return nil
+	}
+	full := len(newest) == s.Limit
+	entries := slices.DeleteFunc(l.Entries(len(l.Lines)), func(e Entry) bool {
+		// Most lines of most lists are too old to be worth matching or sorting.
+		return full && e.at.Before(newest[0].at) || s.Match != nil && !s.Match(e)
+	})
+	if newest = append(newest, entries...); len(entries) > 0 && len(newest) >= s.Limit {
+		Sort(newest)
+		newest = slices.Delete(newest, 0, len(newest)-s.Limit)
+	}
+	return newest
+}
