@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/connect"
 	"github.com/redislog/redislog/internal/pipe"
 	"github.com/redislog/redislog/internal/term"
 )
@@ -23,8 +24,8 @@ var pipeCommand = command{
 	details: `Stores each line of standard input. A JSON object keeps its time, level, message and
 attributes. A leading syslog <PRI> sets the level. Anything else is a message at --level.
 
-Lines that Redis does not confirm go to standard error. At the end of the input, or on
-SIGTERM, it flushes, and exits with 1 if anything was not stored.`,
+While Redis is down, even at the start, lines go to standard error and are held for its return.
+At the end of the input, or on SIGTERM, it flushes, and exits with 1 if anything was not stored.`,
 	examples: []string{
 		"node server.js | redislog pipe --name api",
 		"./backup.sh 2>&1 >/dev/null | redislog pipe --name backup --level error",
@@ -48,26 +49,36 @@ SIGTERM, it flushes, and exits with 1 if anything was not stored.`,
 			if *mask {
 				options = append(options, redislog.WithGroupBy(redislog.MaskVariables))
 			}
-			// A signal must not cost the lines that are already waiting.
-			return c.use(context.WithoutCancel(ctx), to, func(s source) error { return c.pipe(ctx, s, level, options) })
+			return c.pipe(ctx, to, level, options)
 		}
 	},
 }
 
-func (c *console) pipe(ctx context.Context, s source, level slog.Level, options []redislog.Option) error {
-	h := redislog.NewHandler(s.Client, append(options,
+func (c *console) pipe(ctx context.Context, to server, level slog.Level, options []redislog.Option) error {
+	// Neither a signal nor an outage may cost the lines that are already waiting.
+	patient := context.WithoutCancel(ctx)
+	conn, err := connect.OpenForHandler(patient, c.urlOf(to), to.timeout)
+	if err != nil {
+		return err
+	}
+	defer conn.Client.Close()
+	h := redislog.NewHandler(conn.Client, append(options,
 		redislog.WithLevel(slog.Level(math.MinInt)),
 		redislog.WithBuffering(pipeInterval),
 		redislog.WithFallback(term.JSONLines(c.err)))...)
 	readErr := pipe.Copy(ctx, h, c.in, level)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.timeout)
+	ctx, cancel := context.WithTimeout(patient, to.timeout)
 	defer cancel()
-	err := h.Close(ctx)
+	err = h.Close(ctx)
 	stats := h.Stats()
+	if stats.Accepted == 0 && readErr == nil {
+		// No write has shown whether Redis can be used.
+		return c.use(patient, to, func(source) error { return nil })
+	}
 	if stats.Written < stats.Accepted {
 		return fmt.Errorf("%d of %d lines were not confirmed as stored by Redis at %s: %s",
-			stats.Accepted-stats.Written, stats.Accepted, s.Addr, strings.TrimPrefix(fmt.Sprint(err), "redislog: "))
+			stats.Accepted-stats.Written, stats.Accepted, conn.Addr, strings.TrimPrefix(fmt.Sprint(err), "redislog: "))
 	}
 	if stats.Uncounted > 0 {
 		c.note("%d of %d lines are stored but not counted: older than the two newest hours, or among too many distinct messages (see --mask)", stats.Uncounted, stats.Accepted)

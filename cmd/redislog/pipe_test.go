@@ -57,6 +57,43 @@ func TestPipeFailsAndHandsBackWhatRedisRefuses(t *testing.T) {
 	}
 }
 
+func TestPipeHandsBackEveryLineIfRedisNeverAnswers(t *testing.T) {
+	server := redistest.Start(t)
+	server.Kill()
+	sh := shell{TB: t, url: "redis://" + server.Addr}
+	r := sh.feed(strings.Repeat("precious\n", 500), "pipe", "--name", "api", "--timeout", "200ms")
+	check(t, exitFailure, r.Status)
+	check(t, 500, strings.Count(r.Err, `"msg":"precious"`))
+	check(t, 1, strings.Count(r.Err, "\nredislog: 500 of 500 lines were not confirmed"))
+	checkFailure(t, sh.feed("unread\n", "pipe", "--name", "api", "--url", "db:6379"), exitFailure, "bad Redis URL")
+}
+
+func TestPipeStoresWhatCameBeforeRedisDid(t *testing.T) {
+	for kind, addr := range map[string]string{"server": redistest.Start(t).Addr, "cluster": redistest.StartCluster(t, 3, 0).Addrs()[0]} {
+		t.Run(kind, func(t *testing.T) {
+			proxy := redistest.NewProxy(t, addr)
+			proxy.SetSilent(true)
+			in, input := io.Pipe()
+			var stderr redistest.Buffer
+			status := make(chan int, 1)
+			go func() {
+				c := shell{TB: t, url: "redis://" + proxy.Addr}.console(in, io.Discard, &stderr)
+				status <- c.run(t.Context(), []string{"pipe", "--name", "api", "--timeout", "1s"})
+				in.Close()
+			}()
+			io.WriteString(input, "early\n")
+			awaitText(t, &stderr, `"msg":"early"`)
+			proxy.SetSilent(false)
+			proxy.CutAll()
+			awaitText(t, &stderr, "recovered")
+			io.WriteString(input, "late\n")
+			input.Close()
+			check(t, 0, <-status)
+			check(t, []string{"early", "late"}, messages(t, shell{TB: t, url: "redis://" + addr}.output("tail", "--json")))
+		})
+	}
+}
+
 func TestPipeFlushesOnSIGTERM(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs signals")

@@ -15,39 +15,56 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A Conn is a client that has had an answer from Redis.
+var errSentinel = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
+
+// A Conn is a client, and where it points.
 type Conn struct {
 	Client  redis.UniversalClient
 	Addr    string // for messages
+	url     string
 	timeout time.Duration
 }
 
 // Open connects to rawURL within timeout, which is also the client's default for
 // each dial and reply.
 func Open(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, error) {
-	client, addr, err := newClient(rawURL, timeout)
+	c, err := newConn(rawURL, timeout)
 	if err != nil {
-		return nil, fmt.Errorf("bad Redis URL: %s", strings.TrimPrefix(err.Error(), "redis: "))
+		return nil, err
 	}
-	c := &Conn{client, addr, timeout}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	mode, err := modeOf(ctx, client)
-	if _, isCluster := client.(*redis.ClusterClient); mode == "cluster" && !isCluster {
-		var cluster *redis.ClusterClient
-		if cluster, err = newCluster(rawURL, timeout); err == nil {
-			client.Close()
-			c.Client = cluster
-		}
-	} else if mode == "sentinel" {
-		err = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
-	}
-	if err != nil {
+	if err := c.reach(ctx); err != nil {
 		c.Client.Close()
 		return nil, c.Explain(err)
 	}
 	return c, nil
+}
+
+func newConn(rawURL string, timeout time.Duration) (*Conn, error) {
+	client, addr, err := newClient(rawURL, timeout)
+	if err != nil {
+		return nil, fmt.Errorf("bad Redis URL: %s", strings.TrimPrefix(err.Error(), "redis: "))
+	}
+	return &Conn{client, addr, rawURL, timeout}, nil
+}
+
+// reach gets an answer from Redis, and changes the client if it is a node of a cluster.
+func (c *Conn) reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	mode, err := modeOf(ctx, c.Client)
+	if mode == "sentinel" {
+		return errSentinel
+	}
+	if _, isCluster := c.Client.(*redis.ClusterClient); mode != "cluster" || isCluster {
+		return err
+	}
+	cluster, err := newCluster(c.url, c.timeout)
+	if err != nil {
+		return err
+	}
+	c.Client.Close()
+	c.Client = cluster
+	return nil
 }
 
 // modeOf returns "cluster", "sentinel" or anything else. It asks HELLO, which no ACL can deny.

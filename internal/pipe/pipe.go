@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
+	"time"
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/feed"
@@ -21,6 +23,9 @@ const (
 	MaxLineBytes = 16 << 20
 
 	bufferBytes = 64 << 10
+
+	// firstWait is long enough for a handler to notice that Redis is down.
+	firstWait = 500 * time.Millisecond
 )
 
 var errUTF16 = errors.New("the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8")
@@ -35,6 +40,13 @@ func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Lev
 	defer input.close()
 	lines := bufio.NewReaderSize(input, bufferBytes)
 	p := newParser(level)
+	// Until a handler knows that Redis is down it keeps only the newest lines of a
+	// burst, and the others would never reach its fallback. So the first goes alone.
+	awaitFirst := sync.OnceFunc(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), firstWait)
+		defer cancel()
+		h.Flush(ctx) // a failure shows on the fallback, and in the caller's own flush
+	})
 
 	for first := true; ; first = false {
 		line, length, err := readLine(lines)
@@ -43,6 +55,7 @@ func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Lev
 		}
 		if r, ok := p.record(line, length); ok {
 			records.Add(r)
+			awaitFirst()
 		}
 		if length > schema.MaxLineBytes {
 			records.Wait() // so that long lines do not pile up in memory
