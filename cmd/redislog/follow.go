@@ -19,6 +19,7 @@ func (t *tail) follow(ctx context.Context) error {
 			return err
 		}
 		t.fit(lines)
+		t.noteScope(t.source, t.query, len(lines))
 	}
 	for l, err := range t.source.reader.Follow(ctx, t.query) {
 		switch {

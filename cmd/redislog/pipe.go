@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/redislog/redislog"
@@ -77,11 +76,19 @@ func (c *console) pipe(ctx context.Context, to server, level slog.Level, options
 		return c.use(patient, to, func(source) error { return nil })
 	}
 	if stats.Written < stats.Accepted {
-		return fmt.Errorf("%d of %d lines were not confirmed as stored by Redis at %s: %s",
-			stats.Accepted-stats.Written, stats.Accepted, conn.Addr, strings.TrimPrefix(fmt.Sprint(err), "redislog: "))
+		return fmt.Errorf("%d of %d lines were not confirmed as stored: %w", stats.Accepted-stats.Written, stats.Accepted, conn.Explain(causeOf(err)))
 	}
 	if stats.Uncounted > 0 {
 		c.note("%d of %d lines are stored but not counted: older than the two newest hours, or among too many distinct messages (see --mask)", stats.Uncounted, stats.Accepted)
 	}
 	return readErr
+}
+
+// causeOf returns why a flush failed, without the deadline that ended it.
+func causeOf(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		causes := joined.Unwrap()
+		return causes[len(causes)-1]
+	}
+	return err
 }

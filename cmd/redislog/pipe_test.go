@@ -64,7 +64,8 @@ func TestPipeHandsBackEveryLineIfRedisNeverAnswers(t *testing.T) {
 	r := sh.feed(strings.Repeat("precious\n", 500), "pipe", "--name", "api", "--timeout", "200ms")
 	check(t, exitFailure, r.Status)
 	check(t, 500, strings.Count(r.Err, `"msg":"precious"`))
-	check(t, 1, strings.Count(r.Err, "\nredislog: 500 of 500 lines were not confirmed"))
+	_, last, _ := strings.Cut(r.Err, "\nredislog: ")
+	check(t, "500 of 500 lines were not confirmed as stored: cannot reach Redis at "+server.Addr+": connect: connection refused\n", last)
 	checkFailure(t, sh.feed("unread\n", "pipe", "--name", "api", "--url", "db:6379"), exitFailure, "bad Redis URL")
 }
 

@@ -89,8 +89,14 @@ func modeOf(ctx context.Context, client redis.UniversalClient) (string, error) {
 	return fmt.Sprint(mode), nil
 }
 
+// An explanation is an error that needs no more rewording.
+type explanation struct{ error }
+
 // Explain rewords an error from the client, to say which server failed and how.
 func (c *Conn) Explain(err error) error {
+	if e, ok := errors.AsType[explanation](err); ok {
+		return e.error
+	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return fmt.Errorf("cannot reach Redis at %s: no answer within %v", c.Addr, c.timeout)
 	}

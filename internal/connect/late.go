@@ -41,7 +41,7 @@ func (l *lateClient) client(ctx context.Context) (redis.UniversalClient, error) 
 	defer l.mu.Unlock()
 	if !l.reached {
 		if err := l.conn.reach(ctx); err != nil {
-			return l.conn.Client, l.conn.Explain(err)
+			return l.conn.Client, explanation{l.conn.Explain(err)}
 		}
 		l.reached = true
 	}
