@@ -66,8 +66,12 @@ func compare(b *testing.B, connect func(*testing.B) redis.UniversalClient) {
 		run := func(name string, bench func(b *testing.B, client redis.UniversalClient)) {
 			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, name), func(b *testing.B) { bench(b, connect(b)) })
 		}
-		run("book", func(b *testing.B, c redis.UniversalClient) { benchkit.Run(b, book(b, c), goroutines, benchkit.Standard) })
-		run("rpush", func(b *testing.B, c redis.UniversalClient) { benchkit.Run(b, rpush(b, c), goroutines, benchkit.Standard) })
+		run("book", func(b *testing.B, c redis.UniversalClient) {
+			benchkit.Run(b, book(b, c), goroutines, benchkit.Standard)
+		})
+		run("rpush", func(b *testing.B, c redis.UniversalClient) {
+			benchkit.Run(b, rpush(b, c), goroutines, benchkit.Standard)
+		})
 		run("default", func(b *testing.B, c redis.UniversalClient) { benchkit.Redislog(b, c, goroutines, benchkit.Standard) })
 		run("buffered", func(b *testing.B, c redis.UniversalClient) {
 			benchkit.Redislog(b, c, goroutines, benchkit.Standard, benchkit.Buffered)
@@ -174,13 +178,13 @@ func withAttrs(attrs ...slog.Attr) benchkit.Call {
 	}
 }
 
-// distinct returns messages that do not repeat before any set has long forgotten them.
-var distinct = sync.OnceValue(func() []string {
+// everyDistinct returns a call whose messages do not repeat before any set has long forgotten them.
+var everyDistinct = sync.OnceValue(func() benchkit.Call {
 	all := make([]string, 1<<20)
 	for i := range all {
 		all[i] = "order " + strconv.Itoa(i) + " failed"
 	}
-	return all
+	return benchkit.Five(slog.LevelInfo, func(i int) string { return all[i%len(all)] })
 })
 
 func BenchmarkShape(b *testing.B) {
@@ -198,8 +202,6 @@ func BenchmarkShape(b *testing.B) {
 		}
 		return a
 	}
-	messages := distinct()
-	everyDistinct := benchkit.Five(slog.LevelInfo, func(i int) string { return messages[i%len(messages)] })
 
 	b.Run("attrs=0", shape{call: withAttrs()}.run)
 	b.Run("attrs=5", shape{call: benchkit.Standard}.run)
@@ -216,16 +218,41 @@ func BenchmarkShape(b *testing.B) {
 	b.Run("printf", shape{call: derived(func(l *slog.Logger) *log.Logger {
 		return slog.NewLogLogger(l.Handler(), slog.LevelInfo)
 	}, func(l *log.Logger, _ int) { l.Printf("cache %s is cold", "users") })}.run)
-	b.Run("distinct", shape{call: everyDistinct}.run)
-	b.Run("masked", shape{call: everyDistinct, opt: redislog.WithGroupBy(redislog.MaskVariables)}.run)
+	b.Run("distinct", shape{call: everyDistinct()}.run)
+	b.Run("masked", shape{call: everyDistinct(), opt: redislog.WithGroupBy(redislog.MaskVariables)}.run)
 }
 
-func BenchmarkErrorStorm(b *testing.B) {
+func BenchmarkStorm(b *testing.B) {
 	for name, mode := range bothModes {
-		b.Run("goroutines=64/"+name, func(b *testing.B) {
+		b.Run("errors/"+name, func(b *testing.B) {
 			benchkit.Redislog(b, benchkit.Server(b), 64, benchkit.Five(slog.LevelError, benchkit.Same), mode)
 		})
+		b.Run("distinct/"+name, func(b *testing.B) {
+			client := benchkit.Server(b)
+			benchkit.Redislog(b, client, 64, everyDistinct(), mode)
+			b.ReportMetric(float64(len(client.SlowLogGet(b.Context(), -1).Val())), "slowlog-entries")
+		})
 	}
+}
+
+// BenchmarkLoneRecord times calls that each find the handler idle, as a quiet service's do.
+func BenchmarkLoneRecord(b *testing.B) {
+	lone := func(b *testing.B, run func(benchkit.Call)) {
+		var total time.Duration
+		run(func(logger *slog.Logger, i int) {
+			time.Sleep(3 * time.Millisecond)
+			start := time.Now()
+			benchkit.Standard(logger, i)
+			total += time.Since(start)
+		})
+		b.ReportMetric(float64(total)/float64(b.N), "ns/op")
+	}
+	b.Run("book", func(b *testing.B) {
+		lone(b, func(call benchkit.Call) { benchkit.Run(b, book(b, benchkit.Server(b)), 1, call) })
+	})
+	b.Run("default", func(b *testing.B) {
+		lone(b, func(call benchkit.Call) { benchkit.Redislog(b, benchkit.Server(b), 1, call) })
+	})
 }
 
 // BenchmarkRealLogs replays all the Loghub sets at their own levels, from Info up.

@@ -79,11 +79,17 @@ func (h *Handler) WithGroup(name string) slog.Handler {
 // What a go-redis hook logs about the handler's own commands is discarded,
 // since writing it would give the hook more to log.
 func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
-	caller := callsite.Of(r.PC, h.writer.Writing())
-	if caller == callsite.Own || store.IsOwn(ctx) {
+	wait := h.waitAt(r.Level)
+	caller := callsite.Of(r.PC, h.writer.Writing(), wait != writer.Never)
+	switch {
+	case caller == callsite.Own || store.IsOwn(ctx):
 		return nil
+	case caller == callsite.Connecting:
+		wait = writer.Never
+	case caller == callsite.Fatal:
+		wait = writer.Always
 	}
-	severity, wait := int(severityOf(r.Level)), h.waitFor(r.Level, caller)
+	severity := int(severityOf(r.Level))
 	record := batch.Record{Hour: hourOf(r.Time), Message: h.countedMessage(&r)}
 
 	if wait == writer.Never && h.format.CanWait(&r) {
@@ -96,11 +102,9 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	return nil
 }
 
-func (h *Handler) waitFor(level slog.Level, caller callsite.Kind) writer.Wait {
+func (h *Handler) waitAt(level slog.Level) writer.Wait {
 	switch {
-	case caller == callsite.Connecting:
-		return writer.Never
-	case level >= slog.LevelError || caller == callsite.Fatal:
+	case level >= slog.LevelError:
 		return writer.Always
 	case h.config.interval > 0:
 		return writer.Never

@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -58,17 +57,8 @@ func stamp(t time.Time) string {
 }
 
 func ago(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < 5*time.Second:
+	if d < 5*time.Second {
 		return "now"
-	case d < time.Minute:
-		return fmt.Sprintf("%ds ago", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm ago", d/time.Minute)
-	case d < 2*day:
-		return fmt.Sprintf("%dh ago", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd ago", d/day)
 	}
+	return term.Ago(d)
 }

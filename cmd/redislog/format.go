@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log/slog"
 	"strconv"
@@ -28,20 +27,13 @@ func count(n int64, lowerBound bool) string {
 
 // age says roughly how long before now t was.
 func age(t, now time.Time) string {
-	const day = 24 * time.Hour
 	switch d := now.Sub(t); {
 	case t.IsZero():
 		return "unknown"
 	case d < -time.Minute:
 		return "in the future"
-	case d < time.Minute:
-		return fmt.Sprintf("%ds ago", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm ago", d/time.Minute)
-	case d < 2*day:
-		return fmt.Sprintf("%dh ago", d/time.Hour)
 	default:
-		return fmt.Sprintf("%dd ago", d/day)
+		return term.Ago(d)
 	}
 }
 

@@ -32,11 +32,12 @@ type Write uint8
 // Of returns the kind of the log call that is under way, whose record has the
 // program counter pc. It must be called directly from Handle.
 //
-// A slog call usually pays for one table lookup. An ordinary call site is looked
-// at again only once in each Write, in case it is a helper that a hook uses too.
-func Of(pc uintptr, write Write) Kind {
+// A slog call usually pays for one table lookup. An ordinary call site may be a
+// helper that a hook uses too, so during a Write it is looked at again: always
+// for a call that would wait, and otherwise once, which ends any feedback.
+func Of(pc uintptr, write Write, waits bool) Kind {
 	site, known := sites.get(pc)
-	if known && site.kind == Ordinary && (write == 0 || write == site.write) {
+	if known && site.kind == Ordinary && (write == 0 || write == site.write && !waits) {
 		return Ordinary
 	}
 	const skip = 3 // runtime.Callers, Of and Handle

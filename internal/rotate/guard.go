@@ -166,22 +166,15 @@ func (g *Guard) Begin() *Tx {
 // With rearm, the same round trip watches and checks the labels again.
 func (g *Guard) Commit(tx *Tx, rearm bool) (replies []any, inDoubt bool, err error) {
 	ctx, pipe := g.ctx, g.conn.Pipeline()
-	streams := slices.DeleteFunc(g.fresh, func(s *Stream) bool { return !rearm || !s.settled })
-	g.fresh = nil
-
 	exec := redis.NewSliceCmd(ctx, "exec")
 	sent := append(tx.cmds, exec)
 	pipe.BatchProcess(ctx, sent...)
-	var watch *redis.StatusCmd
+
+	again := slices.DeleteFunc(g.fresh, func(s *Stream) bool { return !rearm || !s.settled })
+	g.fresh = nil
 	var labels *redis.SliceCmd
-	if len(streams) > 0 {
-		keys := make([]any, 2, 2+len(streams))
-		keys[0], keys[1] = "watch", g.marker
-		for _, s := range streams {
-			keys = append(keys, s.Keys.Current.Label)
-		}
-		watch, labels = redis.NewStatusCmd(ctx, keys...), redis.NewSliceCmd(ctx, slices.Concat([]any{"mget"}, keys[2:])...)
-		pipe.BatchProcess(ctx, watch, labels)
+	if len(again) > 0 {
+		labels = g.queueRearm(pipe, again)
 	}
 	_, err = pipe.Exec(ctx)
 
@@ -194,16 +187,27 @@ func (g *Guard) Commit(tx *Tx, rearm bool) (replies []any, inDoubt bool, err err
 		err = cause(sent, err, func(redis.Cmder) bool { return false })
 		return nil, !redis.IsExecAbortError(exec.Err()), cmp.Or(err, errors.New("EXEC gave too few replies"))
 	}
-	g.watching = watch != nil
-	if g.watching && err == nil {
-		g.fresh = streams[:0]
-		for i, s := range streams {
-			if s.complete = false; labels.Val()[i] == s.label {
+	if g.watching = labels != nil; g.watching && err == nil {
+		for i, s := range again {
+			s.complete = false
+			if labels.Val()[i] == s.label {
 				g.fresh = append(g.fresh, s)
 			}
 		}
 	}
 	return exec.Val(), false, nil
+}
+
+// queueRearm watches the streams again, and reads their labels: between EXEC
+// and WATCH another writer may have rotated them.
+func (g *Guard) queueRearm(pipe redis.Pipeliner, streams []*Stream) *redis.SliceCmd {
+	watch := append(make([]any, 0, 2+len(streams)), "watch", g.marker)
+	labels := make([]string, len(streams))
+	for i, s := range streams {
+		watch, labels[i] = append(watch, s.Keys.Current.Label), s.Keys.Current.Label
+	}
+	pipe.Process(g.ctx, redis.NewStatusCmd(g.ctx, watch...))
+	return pipe.MGet(g.ctx, labels...)
 }
 
 // cause returns the first error among a pipeline's commands that is not

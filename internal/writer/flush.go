@@ -35,14 +35,23 @@ func (w *Writer) Flush(ctx context.Context) error {
 	defer w.fallback.flush()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.flush(ctx, w.stats.Accepted)
+	err := w.flush(ctx, w.stats.Accepted)
+
+	// The first probe after a backlog lets the next log call find the writer
+	// healthy. One that takes longer than this would not.
+	if probing := func() bool { return w.health.probes == maxProbes && w.closedAt == nil }; err == nil && probing() {
+		ctx, cancel := context.WithTimeout(ctx, w.timeout/5)
+		defer cancel()
+		w.waitWhile(ctx, probing)
+	}
+	return err
 }
 
 // Close is Flush, after which the writer drops what it is given.
 func (w *Writer) Close(ctx context.Context) error {
 	if _, ok := ctx.Deadline(); !ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, closePatience+min(w.timeout, closePatience))
+		ctx, cancel = context.WithTimeout(ctx, closePatience)
 		defer cancel()
 	}
 	defer w.fallback.flush()
@@ -64,8 +73,8 @@ func (w *Writer) Close(ctx context.Context) error {
 		w.nudge()
 		w.notify()
 	}
-	if w.health.watchdog != nil {
-		w.health.watchdog.Stop()
+	if w.watchdog.timer != nil {
+		w.watchdog.timer.Stop()
 	}
 	return err
 }
@@ -75,18 +84,17 @@ func (w *Writer) Close(ctx context.Context) error {
 func (w *Writer) flush(ctx context.Context, ticket uint64) error {
 	unwritten := func() bool { return w.ctx.Err() == nil && w.oldest(true) <= ticket }
 	if unwritten() && ctx.Err() == nil {
-		w.schedule.due, w.schedule.backoff = time.Now(), time.Time{}
+		w.schedule.backoff = time.Time{}
 		for i := range w.lanes {
 			w.lanes[i].recheck = time.Time{}
 		}
-		w.rouse()
+		w.writeBy(time.Now())
 	}
-	// Waiting for the probes too lets the next log call find the writer healthy.
-	w.waitWhile(ctx, func() bool { return unwritten() || w.running && w.health.probes > 0 && w.pending() == 0 })
+	w.waitWhile(ctx, unwritten)
 
 	switch {
 	case unwritten():
-		w.announce()
+		w.announce(w.cause())
 		err := fmt.Errorf("redislog: unwritten records: %d: %w", w.pending(), ctx.Err())
 		if cause := w.cause(); cause != nil {
 			err = fmt.Errorf("%w: %w", err, cause)

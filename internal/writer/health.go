@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"time"
-
-	"github.com/redislog/redislog/internal/batch"
 )
 
 type state int
@@ -31,83 +29,53 @@ const (
 	maxRelapses = 8
 	probation   = 10 * time.Second
 
-	// maxProbes is how many empty writes may follow the last real one, to learn
-	// that Redis is well again before the next record has to.
-	maxProbes = 2
-
-	recheckInterval = 500 * time.Millisecond // for a key that is someone else's
+	// Until it is healthy, the writer follows its last real write with empty
+	// ones, to learn that Redis is well again before the next record has to.
+	maxProbes     = 60
+	probeInterval = time.Second
 )
 
 // health is how Redis is doing, and what the user has been told of it.
 type health struct {
-	state       state
-	cause       error     // of the latest failure since the last good write
-	unconfirmed time.Time // when the write that is still being tried was first taken
-	slowWrites  int
-	probes      int
+	state      state
+	cause      error // of the latest failure since the last good write
+	slowWrites int
 
-	noticeDue time.Time // if not zero, trouble has yet to be announced
-	recovered time.Time
-	relapses  int
-	probation time.Time
+	probes   int // that are left
+	probeDue time.Time
 
-	watchdog *time.Timer
-	watching bool
+	noticeDue    time.Time // if not zero, trouble has yet to be announced
+	recovered    time.Time
+	relapses     int
+	probationEnd time.Time
 }
 
-// deadline returns when the watchdog must next act, if it must.
-func (w *Writer) deadline() (time.Time, bool) {
+// succeeded judges Redis by a write that took so long.
+func (w *Writer) succeeded(took time.Duration, now time.Time) {
 	h := &w.health
-	if h.state == down {
-		return h.noticeDue, !h.noticeDue.IsZero()
+	w.announce(w.cause())
+	h.cause = nil
+	if took > w.timeout {
+		return // the watchdog has seen to it
 	}
-	since := h.unconfirmed
-	if len(w.waiters) > 0 && (since.IsZero() || w.waiters[0].since.Before(since)) {
-		since = w.waiters[0].since
-	}
-	return since.Add(w.timeout), !since.IsZero()
-}
-
-// watch sets the watchdog, unless it is set. It is left to fire early rather
-// than moved at every write.
-func (w *Writer) watch() {
-	h := &w.health
-	if h.watching {
-		return
-	}
-	deadline, ok := w.deadline()
-	if h.watching = ok; !ok {
-		return
-	}
-	if h.watchdog == nil {
-		h.watchdog = time.AfterFunc(time.Until(deadline), w.bark)
-	} else {
-		h.watchdog.Reset(time.Until(deadline))
-	}
-}
-
-// bark runs apart from the writer's goroutine, which a silent Redis can block
-// for as long as go-redis allows: by default socket reads ignore the context.
-func (w *Writer) bark() {
-	w.mu.Lock()
-	now := time.Now()
-	if deadline, ok := w.deadline(); ok && !now.Before(deadline) && w.ctx.Err() == nil {
-		if w.health.state == down {
-			w.announce()
-		} else {
-			w.degrade(down, now)
+	// Slowness matters only where calls can queue up, and buffered ones do not.
+	if took > w.timeout/10 && w.interval == 0 {
+		if h.slowWrites++; h.slowWrites >= slowWrites || h.state == down {
+			w.degrade(slow, fmt.Errorf("slow replies: writes keep taking over %v", w.timeout/10), now)
 		}
+		return
 	}
-	w.health.watching = false
-	if w.ctx.Err() == nil {
-		w.watch()
+	h.slowWrites = 0
+	if now.Before(h.probationEnd) {
+		h.state = slow
+	} else if h.state != healthy {
+		h.state, h.recovered = healthy, now
+		w.fallback.notice(slog.LevelInfo, "Redis has recovered; logging to it again", nil)
 	}
-	w.mu.Unlock()
-	w.fallback.flush()
 }
 
-// degrade moves to the state slow or down.
-func (w *Writer) degrade(to state, now time.Time) {
+// degrade moves to the state slow or down. The cause may not be known yet.
+func (w *Writer) degrade(to state, cause error, now time.Time) {
 	h := &w.health
 	if h.state == healthy {
 		h.noticeDue = now.Add(causeGrace)
@@ -115,12 +83,12 @@ func (w *Writer) degrade(to state, now time.Time) {
 			h.relapses = 0
 		}
 		if h.relapses >= maxRelapses {
-			h.probation = now.Add(probation)
+			h.probationEnd = now.Add(probation)
 		}
 	}
 	h.state = to
-	if h.cause != nil {
-		w.announce()
+	if cause != nil {
+		w.announce(cause)
 	}
 	if to == down {
 		w.spill(nil)
@@ -128,102 +96,34 @@ func (w *Writer) degrade(to state, now time.Time) {
 	}
 }
 
-// announce gives the notice that trouble has started, unless it has been given.
-func (w *Writer) announce() {
+// announce gives the notice that trouble has started, if that is owed.
+func (w *Writer) announce(cause error) {
 	if !w.health.noticeDue.IsZero() {
 		w.health.noticeDue = time.Time{}
-		w.fallback.notice(slog.LevelWarn, "Redis is not confirming writes in time; lines are written here until it does", w.cause())
+		w.fallback.notice(slog.LevelWarn, "Redis is not confirming writes in time; lines are written here until it does", cause)
 	}
 }
 
-// cause returns the best explanation of why records are unwritten.
+// cause returns the best explanation of why records are unwritten, or nil.
 func (w *Writer) cause() error {
 	cause := w.health.cause
-	for i := range w.lanes {
-		cause = cmp.Or(cause, w.lanes[i].blocked)
-	}
 	if cause == nil && w.health.state == down {
 		return fmt.Errorf("timeout: no reply within %v", w.timeout)
+	}
+	for i := range w.lanes {
+		cause = cmp.Or(cause, w.lanes[i].blocked)
 	}
 	return cause
 }
 
-// noteCause records an error at once, ahead of the store's slower clean-up.
-func (w *Writer) noteCause(err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.health.cause = err
-}
-
-func (w *Writer) failed(err error) {
-	w.health.cause, w.health.probes = err, 0
-	if w.pending() == 0 {
-		w.health.unconfirmed = time.Time{}
-	}
-	w.announce()
-}
-
-func (w *Writer) succeeded(now time.Time, took time.Duration, probe bool) {
-	h := &w.health
-	w.announce()
-	h.cause, h.unconfirmed = nil, time.Time{}
-	switch {
-	case took > w.timeout:
-	case took > w.timeout/10 && w.interval == 0: // buffered calls do not queue up
-		if h.slowWrites++; h.slowWrites >= slowWrites || h.state == down {
-			h.cause = fmt.Errorf("slow replies: writes keep taking over %v", w.timeout/10)
-			w.degrade(slow, now)
-			h.cause = nil
-		}
-	case now.Before(h.probation):
-		h.state = slow
-	default:
-		if h.state != healthy {
-			h.state, h.recovered = healthy, now
-			w.fallback.notice(slog.LevelInfo, "Redis has recovered; logging to it again", nil)
-		}
-		h.slowWrites = 0
-	}
+// planProbe decides whether a probe follows the write, or probe, that has just ended.
+func (h *health) planProbe(afterProbe bool, now time.Time) {
 	switch {
 	case h.state == healthy:
 		h.probes = 0
-	case probe:
-		h.probes--
+	case afterProbe:
+		h.probes, h.probeDue = h.probes-1, now.Add(probeInterval)
 	default:
-		h.probes = maxProbes
-	}
-}
-
-// block stops a lane whose key is someone else's, and keeps its records for later.
-func (w *Writer) block(ln *lane, cause error, now time.Time) {
-	if ln.blocked == nil {
-		w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; its lines are written here until it is gone", cause)
-		w.spill(ln)
-	}
-	ln.blocked, ln.recheck = cause, now.Add(recheckInterval)
-}
-
-func (w *Writer) unblock(ln *lane) {
-	if ln.blocked != nil {
-		ln.blocked = nil
-		w.fallback.notice(slog.LevelInfo, "the key has recovered; logging to it again", nil)
-	}
-}
-
-// spill puts on the fallback every unconfirmed line that is not there yet: of
-// one lane, or of all if only is nil.
-func (w *Writer) spill(only *lane) {
-	var held []*batch.Batch
-	for i := range w.lanes {
-		if ln := &w.lanes[i]; only == nil || ln == only {
-			held = append(held, ln.frozen.Batch, ln.pending.Batch)
-		}
-	}
-	w.fallback.addHeld(held)
-	for _, c := range w.waiters {
-		if (only == nil || c.lane == only) && c.text != "" {
-			w.fallback.add(c.text)
-			c.text = ""
-		}
+		h.probes, h.probeDue = maxProbes, now
 	}
 }

@@ -14,69 +14,25 @@ import (
 	"github.com/redislog/redislog/internal/store"
 )
 
-// The first retry is immediate, since a cut connection is the commonest failure.
-const (
-	minBackoff = 5 * time.Millisecond
-	maxBackoff = time.Second
-)
+// closedErrors in a row mean that the client is closed. One is no proof:
+// Cluster and Ring close the clients of nodes that have left.
+const closedErrors = 3
 
-// schedule is when the goroutine writes next.
-type schedule struct {
-	due      time.Time // for what is pending; zero if nothing is
-	backoff  time.Time // nothing is written before this
-	failures int       // in a row
-	closed   int       // how many of the latest were redis.ErrClosed
-}
-
-// writeBy makes sure that what is pending is written no later than t.
-func (w *Writer) writeBy(t time.Time) {
-	if w.schedule.due.IsZero() || t.Before(w.schedule.due) {
-		w.schedule.due = t
-	}
-	w.rouse()
-}
-
-// rouse has the goroutine look at the schedule, starting it if need be.
-func (w *Writer) rouse() {
-	if w.running {
-		w.nudge()
-	} else {
-		w.running = true
-		go w.run()
-	}
-}
-
-// nudge wakes the goroutine if it is asleep.
-func (w *Writer) nudge() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+// A loop is the writer's goroutine, and the state that only it touches.
+type loop struct {
+	*Writer
+	timer  *time.Timer
+	parts  []*store.Part // none for a probe
+	began  time.Time     // when parts were taken
+	closed int           // how many of the latest errors were redis.ErrClosed
 }
 
 func (w *Writer) run() {
 	l := loop{Writer: w, timer: time.NewTimer(time.Hour)}
 	defer l.timer.Stop()
-	for l.next(false) {
+	for l.next() {
 		w.writing.Store(1 + rand.Uint32N(math.MaxUint8))
-		err := w.store.Lease(w.ctx, func(lease *store.Lease) error {
-			for {
-				if err := lease.Write(l.parts); err != nil {
-					w.noteCause(err)
-					return err
-				}
-				l.settle(nil)
-				if !lease.Reusable() {
-					return nil
-				}
-				// The calls just released are likely to log again. Letting them run
-				// first fills the next write, and spares this goroutine a sleep.
-				runtime.Gosched()
-				if !l.next(true) {
-					return nil
-				}
-			}
-		})
+		err := w.store.Lease(w.ctx, l.write)
 		w.writing.Store(0)
 		if err != nil {
 			l.settle(err)
@@ -88,88 +44,81 @@ func (w *Writer) run() {
 	}
 }
 
-// A loop is the state that only the writer's goroutine touches.
-type loop struct {
-	*Writer
-	timer *time.Timer
-	parts []*store.Part
-	began time.Time // when parts were taken
+// write writes the parts taken, and more for as long as the lease lasts.
+func (l *loop) write(lease *store.Lease) error {
+	for {
+		if err := lease.Write(l.parts); err != nil {
+			l.mu.Lock()
+			l.health.cause = err // now, since the store's clean-up can outlast the timeout
+			l.mu.Unlock()
+			return err
+		}
+		l.settle(nil)
+		if !lease.Reusable() {
+			return nil
+		}
+		// The calls just released are likely to log again. Letting them run
+		// first fills the next write, and spares this goroutine a sleep.
+		runtime.Gosched()
+		if !l.nextBefore(time.Now().Add(store.LeaseIdle)) {
+			return nil
+		}
+	}
 }
 
-// next waits until a write is due and takes its parts. It reports false when
-// there is nothing left to write or, while leased, nothing soon enough.
-func (l *loop) next(leased bool) bool {
-	var leaseEnd time.Time
-	for {
-		l.mu.Lock()
-		now := time.Now()
-		due, ok := l.nextDue(now)
-		if ok && !due.After(now) {
-			l.take(now)
-			l.mu.Unlock()
-			return true
-		}
-		if leased && leaseEnd.IsZero() {
-			leaseEnd = now.Add(store.LeaseIdle)
-		}
-		done := leased && (l.closedAt != nil || !now.Before(leaseEnd))
-		if !ok && !leased {
-			l.running, l.schedule.due, done = false, time.Time{}, true
+// next waits for a write to fall due and takes it. If none is coming it reports
+// false, and the goroutine must end.
+func (l *loop) next() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for !l.takeIfDue() {
+		due, ok := l.nextDue(time.Now())
+		if !ok {
+			l.running, l.schedule.due = false, time.Time{}
 			l.notify()
-		}
-		l.mu.Unlock()
-		if done {
 			return false
 		}
-
-		if leased && (!ok || due.After(leaseEnd)) {
-			due = leaseEnd
-		}
-		l.timer.Reset(due.Sub(now))
-		select {
-		case <-l.wake:
-		case <-l.timer.C:
-		}
+		l.sleep(due)
 	}
+	return true
 }
 
-// nextDue returns when the next write is due, if any is.
-func (w *Writer) nextDue(now time.Time) (due time.Time, ok bool) {
-	if w.ctx.Err() != nil {
-		return due, false
-	}
-	consider := func(t time.Time) {
-		if !ok || t.Before(due) {
-			due, ok = t, true
+// nextBefore takes a write that falls due before end, and reports whether one did.
+func (l *loop) nextBefore(end time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for !l.takeIfDue() {
+		now := time.Now()
+		if l.closedAt != nil || !now.Before(end) {
+			return false
+		}
+		if due, ok := l.nextDue(now); ok && due.Before(end) {
+			l.sleep(due)
+		} else {
+			l.sleep(end)
 		}
 	}
-	for i := range w.lanes {
-		switch ln := &w.lanes[i]; {
-		case ln.frozen.Len() == 0 && ln.pending.Len() == 0:
-		case ln.blocked != nil:
-			consider(ln.recheck)
-		case ln.frozen.Len() > 0 || ln.behind:
-			consider(now)
-		default:
-			consider(w.schedule.due)
-		}
-	}
-	if w.health.probes > 0 {
-		consider(now)
-	}
-	if due.Before(w.schedule.backoff) {
-		due = w.schedule.backoff
-	}
-	return due, ok
+	return true
 }
 
-// take freezes what is pending, and collects all that is frozen for one write.
-func (l *loop) take(now time.Time) {
-	l.parts, l.began, l.schedule.due = l.parts[:0], now, time.Time{}
+// sleep lets go of the lock until t, or a nudge.
+func (l *loop) sleep(t time.Time) {
+	l.mu.Unlock()
+	defer l.mu.Lock()
+	l.timer.Reset(time.Until(t))
 	select {
 	case <-l.wake:
-	default:
+	case <-l.timer.C:
 	}
+}
+
+// takeIfDue freezes what is pending and collects all that is frozen, if a write is due.
+func (l *loop) takeIfDue() bool {
+	now := time.Now()
+	if due, ok := l.nextDue(now); !ok || due.After(now) {
+		return false
+	}
+	l.parts, l.began, l.schedule.due = l.parts[:0], now, time.Time{}
 	// Freezing more while Redis is failing would only let the backlog double.
 	retrying := l.schedule.failures > 0 && slices.ContainsFunc(l.lanes, func(ln lane) bool {
 		return ln.frozen.Len() > 0 && ln.blocked == nil
@@ -185,10 +134,11 @@ func (l *loop) take(now time.Time) {
 			l.parts = append(l.parts, &ln.part)
 		}
 	}
-	if l.health.unconfirmed.IsZero() {
-		l.health.unconfirmed = now
-		l.watch()
+	if l.watchdog.unconfirmed.IsZero() {
+		l.watchdog.unconfirmed = now
 	}
+	l.watch()
+	return true
 }
 
 // settle takes in the outcome of a write.
@@ -203,61 +153,38 @@ func (l *loop) settle(err error) {
 		l.settlePart(p, now)
 	}
 	if err == nil {
-		l.schedule.failures, l.schedule.closed, l.schedule.backoff = 0, 0, time.Time{}
-		l.succeeded(now, now.Sub(l.began), len(l.parts) == 0)
+		l.schedule.failures, l.schedule.backoff = 0, time.Time{}
+		l.succeeded(now.Sub(l.began), now)
 	} else {
-		l.failed(err)
-		l.backOff(err, now)
+		l.health.cause = err
+		l.announce(err)
+		l.schedule.backOff(now)
+	}
+	l.health.planProbe(len(l.parts) == 0, now)
+
+	if l.closed++; !errors.Is(err, redis.ErrClosed) {
+		l.closed = 0
+	} else if l.closed >= closedErrors {
+		l.abandon(err, now)
+	}
+	if err == nil || l.pending() == 0 {
+		l.watchdog.unconfirmed = time.Time{}
 	}
 	l.release(l.oldest(false))
 	l.notify()
 }
 
-func (w *Writer) settlePart(p *store.Part, now time.Time) {
-	ln := &w.lanes[p.Severity]
-	if p.Foreign != nil {
-		w.block(ln, p.Foreign, now)
-	} else if p.Done {
-		w.unblock(ln)
-	}
-	switch {
-	case !p.Done:
-		if w.backlogged(ln) {
-			ln.frozen.Shed(ln.pending.Batch)
+// abandon drops all that is held, and ends the retries.
+func (l *loop) abandon(cause error, now time.Time) {
+	l.degrade(down, cause, now)
+	l.dropAll(cause)
+	for i := range l.lanes {
+		ln := &l.lanes[i]
+		if ln.frozen.Len() > 0 {
+			l.store.Finish(&ln.part)
 		}
-		return
-	case p.Lost != nil:
-		w.spill(ln)
-		w.drop(ln.frozen.first, ln.frozen.Len(), p.Lost)
-	default:
-		w.stats.Written += ln.frozen.Len()
-		w.stats.Uncounted += p.Uncounted
+		ln.frozen.Reset()
+		ln.pending.Reset()
 	}
-	ln.frozen.Reset()
-}
-
-func (w *Writer) backOff(err error, now time.Time) {
-	s := &w.schedule
-	if s.closed++; !errors.Is(err, redis.ErrClosed) {
-		s.closed = 0
-	}
-	// Once is not proof: Cluster and Ring close the clients of nodes that have left.
-	if s.closed >= 3 {
-		w.degrade(down, now)
-		w.dropAll(err)
-		for i := range w.lanes {
-			ln := &w.lanes[i]
-			if ln.frozen.Len() > 0 {
-				w.store.Finish(&ln.part)
-			}
-			ln.frozen.Reset()
-			ln.pending.Reset()
-		}
-		s.failures = 1
-	}
-	if s.failures > 0 {
-		delay := min(minBackoff<<min(s.failures-1, 10), maxBackoff)
-		s.backoff = now.Add(delay/2 + rand.N(delay/2))
-	}
-	s.failures++
+	l.health.probes, l.schedule.failures = 0, 1 // later records are dropped soon, but not in a busy loop
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,26 +55,11 @@ type Writer struct {
 	waiters  []*waiter // oldest first
 	schedule schedule
 	health   health
+	watchdog watchdog
 	loss     loss
 	running  bool
 	closedAt *uint64       // the last ticket before Close
 	progress chan struct{} // if not nil, closed at the next change that Flush or Close waits for
-}
-
-// A lane is the queue of one severity, so that trouble with its keys stops no other.
-type lane struct {
-	pending tickets
-	frozen  tickets // being written: it cannot grow, since Redis may already have it
-	part    store.Part
-	behind  bool      // pending fell due while frozen was in the way
-	blocked error     // a key is someone else's
-	recheck time.Time // when to look at that key again
-}
-
-// tickets is a batch and the ticket of its first record.
-type tickets struct {
-	*batch.Batch
-	first uint64
 }
 
 // New returns a Writer, and starts nothing.
@@ -130,10 +114,13 @@ func (w *Writer) Add(severity int, r *batch.Record, wait Wait) {
 		if w.backlogged(ln) {
 			ln.pending.Shed(nil)
 		}
-		if !diverted && wait != Never {
+		switch {
+		case !diverted && wait != Never:
 			waiting = w.await(ln, r.Text)
-		} else if diverted && wait == Always && w.health.state != down {
+		case wait == Always && w.health.state != down:
 			waiting = w.await(ln, "") // for the other lanes
+		case wait == Always:
+			w.writeBy(time.Now())
 		}
 	}
 	w.mu.Unlock()
@@ -151,10 +138,6 @@ func (w *Writer) diverts(ln *lane, wait Wait) bool {
 	return w.closedAt != nil || w.backlogged(ln) || w.health.state == slow && wait == WhileFast
 }
 
-// backlogged reports whether Redis is not taking the lane's records. All its
-// lines are on the fallback then.
-func (w *Writer) backlogged(ln *lane) bool { return ln.blocked != nil || w.health.state == down }
-
 func (w *Writer) accept(ln *lane, r *batch.Record, late *slog.Record, held bool) {
 	w.stats.Accepted++
 	if ln.pending.Len() == 0 {
@@ -163,21 +146,6 @@ func (w *Writer) accept(ln *lane, r *batch.Record, late *slog.Record, held bool)
 		w.writeBy(time.Now().Add(w.interval - w.interval/10))
 	}
 	ln.pending.Add(r, late, held)
-}
-
-// oldest returns the ticket of the oldest record that is not yet written.
-func (w *Writer) oldest(withBlocked bool) uint64 {
-	oldest := uint64(math.MaxUint64)
-	for i := range w.lanes {
-		switch ln := &w.lanes[i]; {
-		case ln.blocked != nil && !withBlocked:
-		case ln.frozen.Len() > 0:
-			oldest = min(oldest, ln.frozen.first)
-		case ln.pending.Len() > 0:
-			oldest = min(oldest, ln.pending.first)
-		}
-	}
-	return oldest
 }
 
 // Stats returns a consistent reading of the counters.
