@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,4 +95,22 @@ func TestSeededMixOfEveryFault(t *testing.T) {
 			check(t, "distinct lines on the fallback", len(diverted), len(slices.Compact(diverted)))
 		})
 	}
+}
+
+// Not parallel, since it takes every core.
+func TestBusyProcessIsNotTakenForAnOutage(t *testing.T) {
+	a := newApp(t, redistest.Start(t).Client(), redislog.WithBuffering(time.Millisecond), redislog.WithTimeout(100*time.Millisecond))
+	var stop atomic.Bool
+	var hogs sync.WaitGroup
+	for range 16 * runtime.GOMAXPROCS(0) {
+		hogs.Go(func() {
+			for !stop.Load() {
+			}
+		})
+	}
+	a.log(slog.LevelInfo, later)
+	a.awaitBacklog()
+	stop.Store(true)
+	hogs.Wait()
+	check(t, "fallback", "", a.fallback.String())
 }

@@ -1,6 +1,9 @@
 package writer
 
-import "time"
+import (
+	"runtime"
+	"time"
+)
 
 // The watchdog enforces the timeout. It runs apart from the writer's goroutine,
 // which a silent Redis can block for as long as go-redis allows: by default
@@ -20,7 +23,7 @@ func (w *Writer) deadline() (time.Time, bool) {
 		return w.health.noticeDue, !w.health.noticeDue.IsZero()
 	}
 	since := w.watchdog.unconfirmed
-	if len(w.waiters) > 0 && (since.IsZero() || w.waiters[0].since.Before(since)) {
+	if len(w.waiters) > 0 {
 		since = w.waiters[0].since
 	}
 	return since.Add(w.timeout), !since.IsZero()
@@ -45,14 +48,36 @@ func (w *Writer) bark() {
 	defer w.fallback.flush()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	now := time.Now()
-	if deadline, ok := w.deadline(); ok && !now.Before(deadline) {
-		if w.health.state == down {
-			w.announce(w.cause())
-		} else {
-			w.degrade(down, w.health.cause, now)
-		}
-	}
 	w.watchdog.setFor = time.Time{}
+	if w.overdue() && w.health.state != down && len(w.waiters) == 0 && w.health.cause == nil {
+		w.excuseBusyProcess()
+	}
+	switch {
+	case !w.overdue():
+	case w.health.state == down:
+		w.announce(w.cause())
+	default:
+		w.degrade(down, w.health.cause, time.Now())
+	}
 	w.watch()
+}
+
+func (w *Writer) overdue() bool {
+	deadline, ok := w.deadline()
+	return ok && !time.Now().Before(deadline)
+}
+
+// excuseBusyProcess restarts the clock of a write that nobody waits for, if
+// goroutines are queueing for the CPU. Redis may have answered long ago, and
+// calling that an outage would send every line of a busy program to the fallback.
+func (w *Writer) excuseBusyProcess() {
+	w.mu.Unlock()
+	start := time.Now()
+	for range 3 { // one turn can be lucky
+		runtime.Gosched()
+	}
+	w.mu.Lock()
+	if now := time.Now(); now.Sub(start) > w.timeout/10 && !w.watchdog.unconfirmed.IsZero() {
+		w.watchdog.unconfirmed = now
+	}
 }
