@@ -17,6 +17,7 @@ type Tally struct {
 	Entries []*Entry // those beyond its length are spare, or nil
 
 	byMessage    map[string]*Entry
+	last         *Entry // the latest to repeat: a flood is mostly one message
 	floor        uint64
 	exampleBytes int
 }
@@ -51,11 +52,13 @@ func (t *Tally) Overflowed() bool { return t.floor > 0 }
 
 // increment counts message if it has an entry, and reports whether it has.
 func (t *Tally) increment(message string) bool {
-	e := t.byMessage[message]
-	if e != nil {
-		e.Count++
+	if t.last == nil || t.last.Message != message {
+		if t.last = t.byMessage[message]; t.last == nil {
+			return false
+		}
 	}
-	return e != nil
+	t.last.Count++
+	return true
 }
 
 // insert counts a record whose message is new.
@@ -128,6 +131,7 @@ func (t *Tally) reset() {
 }
 
 func (t *Tally) forget(entries []*Entry) {
+	t.last = nil
 	for _, e := range entries {
 		delete(t.byMessage, e.Message)
 		t.exampleBytes -= len(e.example)

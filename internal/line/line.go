@@ -37,15 +37,7 @@ func (f *Format) CanWait(r *slog.Record) bool {
 	}
 	size := len(r.Message)
 	r.Attrs(func(a slog.Attr) bool {
-		size += len(a.Key)
-		switch a.Value.Kind() {
-		case slog.KindString:
-			size += len(a.Value.String())
-		case slog.KindAny:
-			size += fixedSize(a.Value.Any())
-		case slog.KindGroup, slog.KindLogValuer:
-			size += tooLarge
-		}
+		size += len(a.Key) + fixedSize(a.Value)
 		return true
 	})
 	return size <= maxLateBytes
@@ -60,13 +52,21 @@ var (
 	wrapsSeveral = reflect.TypeOf(fmt.Errorf("%w%w", io.EOF, io.EOF))
 )
 
-// fixedSize returns the length of v's text if that can never change, or tooLarge.
-func fixedSize(v any) int {
-	switch reflect.TypeOf(v) {
-	case newError, wrapsOne, wrapsSeveral:
-		return len(v.(error).Error())
-	case nil:
-		return 0
+// fixedSize returns the bytes that v refers to, or tooLarge if they can change.
+func fixedSize(v slog.Value) int {
+	switch v.Kind() {
+	case slog.KindString:
+		return len(v.String())
+	case slog.KindGroup, slog.KindLogValuer:
+		return tooLarge
+	case slog.KindAny:
+		switch held := v.Any(); reflect.TypeOf(held) {
+		case newError, wrapsOne, wrapsSeveral:
+			return len(held.(error).Error())
+		case nil:
+		default:
+			return tooLarge
+		}
 	}
-	return tooLarge
+	return 0
 }
