@@ -75,7 +75,7 @@ func TestFollowAccountsForEveryLineOfABusyWriter(t *testing.T) {
 	writer.Go(func() {
 		for i, logger := 2, slog.New(w.handler); ctx.Err() == nil; i++ {
 			logger.Info(strconv.Itoa(i))
-			w.handler.Flush(ctx)
+			w.handler.Flush(t.Context())
 		}
 	})
 	for position, gaps := int64(1), 0; gaps < 4; {
