@@ -221,8 +221,7 @@ func TestDiagnoseAShard(t *testing.T) {
 	server, ctx := redistest.Start(t, "--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru"), t.Context()
 	client := redis.NewClient(&redis.Options{Addr: server.Addr, DB: 2})
 	defer client.Close()
-	const spin = `local function now() local t = redis.call('time') return t[1] * 1e6 + t[2] end
-		local start = now() while now() - start < 20000 do end return 1`
+	const spin = `for i = 1, 2e7 do end return 1` // by count, since newer servers stop TIME during a script
 	must(client.Eval(ctx, spin, nil, "hunter2").Result())
 	d := diagnose(t, client)
 	d.says(t, redislog.StatusOK, "slowlog", "others")
