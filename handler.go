@@ -99,6 +99,9 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	}
 	record.Text, record.Format = h.format.Render(&r), nil
 	h.writer.Add(severity, &record, wait)
+	if caller == callsite.Fatal {
+		h.writer.Announce()
+	}
 	return nil
 }
 

@@ -279,6 +279,22 @@ func TestLastLineSurvivesTheProcess(t *testing.T) {
 	}
 }
 
+func TestPanicDuringAnOutageSaysWhyItIsOnTheFallback(t *testing.T) {
+	server, client := redistest.Mini(t)
+	server.Close()
+	var fallback redistest.Buffer
+	h := redislog.NewHandler(client, redislog.WithTimeout(10*time.Millisecond), redislog.WithFallback(&fallback))
+	defer func() {
+		_ = recover()
+		if got := fallback.String(); !strings.Contains(got, `"last"`) || !strings.Contains(got, `"cause"`) {
+			t.Errorf("the fallback has %q", got)
+		}
+		client.Close()
+		redistest.Eventually(t, "the retries to end", func() bool { return handlerGoroutines() == 0 })
+	}()
+	slog.NewLogLogger(h, slog.LevelInfo).Panic("last")
+}
+
 func TestEndedContextStillLogs(t *testing.T) {
 	_, client := redistest.Mini(t)
 	logger := slog.New(newHandler(t, client))

@@ -96,6 +96,14 @@ func (w *Writer) degrade(to state, cause error, now time.Time) {
 	}
 }
 
+// Announce gives any notice that is waiting to learn its cause, because the process is about to end.
+func (w *Writer) Announce() {
+	defer w.fallback.flush()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.announce(w.cause())
+}
+
 // announce gives the notice that trouble has started, if that is owed.
 func (w *Writer) announce(cause error) {
 	if !w.health.noticeDue.IsZero() {
