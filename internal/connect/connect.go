@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/reply"
 )
 
 var errSentinel = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
@@ -110,9 +112,7 @@ func (c *Conn) Explain(err error) error {
 		return fmt.Errorf("cannot log in to Redis at %s: the user name or password is wrong or missing", c.Addr)
 	}
 	if refusal, ok := errors.AsType[redis.Error](err); ok {
-		// A server that does not know a command quotes its arguments, which may be AUTH's.
-		text, _, _ := strings.Cut(refusal.Error(), ", with args")
-		return fmt.Errorf("refused by Redis at %s: %s", c.Addr, text)
+		return fmt.Errorf("refused by Redis at %s: %v", c.Addr, reply.WithoutArgs(refusal))
 	}
 	return fmt.Errorf("cannot use Redis at %s: %s", c.Addr, strings.TrimPrefix(err.Error(), "redislog: "))
 }

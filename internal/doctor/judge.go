@@ -2,8 +2,9 @@ package doctor
 
 import (
 	"fmt"
-	"strings"
 	"time"
+
+	"github.com/redislog/redislog/internal/reply"
 )
 
 // A Status is the outcome of a check.
@@ -63,8 +64,7 @@ func (v verdict) problemIf(bad bool, remedy string) verdict {
 }
 
 func refusal(err error) verdict {
-	reply, _, _ := strings.Cut(err.Error(), ", with args")
-	return verdict{statusSkipped, "Redis refused: " + reply, "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL."}
+	return verdict{statusSkipped, "Redis refused: " + reply.WithoutArgs(err).Error(), "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL."}
 }
 
 func (v verdict) of(check Check, subject string) Finding {

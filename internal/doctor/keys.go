@@ -3,13 +3,13 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/reply"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -22,11 +22,11 @@ const (
 // A batch is a pipeline in which a refused command skips the checks that need it.
 type batch struct {
 	redis.Pipeliner
-	refused map[Check]error
-	replies []reply
+	refused  map[Check]error
+	requests []request
 }
 
-type reply struct {
+type request struct {
 	cmd    redis.Cmder
 	use    func()
 	checks []Check
@@ -36,13 +36,13 @@ func (e *exam) newBatch() *batch { return &batch{Pipeliner: e.client.Pipeline(),
 
 // on has send call use if cmd succeeds.
 func (b *batch) on(cmd redis.Cmder, use func(), checks ...Check) {
-	b.replies = append(b.replies, reply{cmd, use, checks})
+	b.requests = append(b.requests, request{cmd, use, checks})
 }
 
 // send runs the batch and empties it.
 func (b *batch) send(ctx context.Context) error {
 	_, _ = b.Exec(ctx) // its error is that of a command
-	for _, r := range b.replies {
+	for _, r := range b.requests {
 		switch err := r.cmd.Err(); {
 		case err == nil:
 			r.use()
@@ -50,13 +50,13 @@ func (b *batch) send(ctx context.Context) error {
 			for _, check := range r.checks {
 				b.refused[check] = cmp.Or(b.refused[check], err)
 			}
-		case errors.Is(err, redis.Nil), redis.HasErrorPrefix(err, "WRONGTYPE"):
+		case reply.IsAbsent(err):
 			// The key has gone, or is someone else's.
 		default:
 			return err
 		}
 	}
-	b.replies = nil
+	b.requests = nil
 	return ctx.Err()
 }
 

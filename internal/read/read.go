@@ -4,11 +4,11 @@ package read
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/reply"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -83,7 +83,7 @@ func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
 	err := Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
 		for _, cmd := range cmds[:required] {
-			if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+			if err := cmd.Err(); err != nil && !reply.IsAbsent(err) {
 				return err
 			}
 		}

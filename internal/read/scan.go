@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/reply"
 	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/shard"
 )
@@ -81,7 +82,7 @@ func (d *Directory) scan(ctx context.Context) error {
 
 func (d *Directory) advance(ctx context.Context, node redis.UniversalClient, p *progress) error {
 	keys, done, err := p.scan.Step(ctx, node, scanKeys)
-	if redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command") {
+	if reply.IsUnavailable(err) {
 		return nil // the index will have to do
 	}
 	for _, key := range keys {

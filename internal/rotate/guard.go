@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/reply"
 )
 
 // maxConflicts bounds Retry. Each conflict is another writer's progress, so
@@ -133,9 +134,9 @@ func (g *Guard) read(needs []Need, complete bool, marked func(string)) error {
 	cmds, err := pipe.Exec(ctx)
 	if err := cause(cmds, err, func(cmd redis.Cmder) bool {
 		if cmd == redis.Cmder(clock) {
-			return redis.IsPermissionError(cmd.Err()) || redis.HasErrorPrefix(cmd.Err(), "unknown command")
+			return reply.IsUnavailable(cmd.Err())
 		}
-		return errors.Is(cmd.Err(), redis.Nil) || Foreign(cmd) != nil
+		return reply.IsAbsent(cmd.Err())
 	}); err != nil || Foreign(marker) != nil {
 		g.fresh = nil
 		return cmp.Or(err, Foreign(marker))

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/reply"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -103,7 +104,7 @@ func queueSlot(ctx context.Context, pipe redis.Pipeliner, keys schema.Slot) func
 
 // Foreign returns an error that names cmd's key, if Redis found it to be of another type.
 func Foreign(cmd redis.Cmder) error {
-	if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) && redis.HasErrorPrefix(err, "WRONGTYPE") {
+	if err := cmd.Err(); reply.IsWrongType(err) {
 		return fmt.Errorf("key %s: %w", cmd.Args()[1], err)
 	}
 	return nil
