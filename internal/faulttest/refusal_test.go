@@ -1,10 +1,12 @@
 package faulttest
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -154,5 +156,19 @@ func checkAllExpire(t *testing.T, admin *redis.Client) {
 	t.Helper()
 	for _, key := range must(admin.Keys(t.Context(), "*").Result()) {
 		check(t, key+" expires", true, admin.TTL(t.Context(), key).Val() > 0)
+	}
+}
+
+func TestNoticeDoesNotRepeatThePassword(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t, "--rename-command", "HELLO", "", "--rename-command", "AUTH", "")
+	a := newApp(t, connect(t, redis.Options{Addr: server.Addr, Password: "hunter2"}))
+	a.log(slog.LevelError, later)
+	a.checkCause("unknown command")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if said := fmt.Sprint(a.Flush(ctx), a.fallback.String()); strings.Contains(said, "hunter2") {
+		t.Errorf("the password is in %s", said)
 	}
 }
