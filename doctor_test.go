@@ -97,7 +97,7 @@ func TestDiagnoseOnEveryTopology(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			client, ctx := c.connect(t), t.Context()
-			thisHour()
+			redistest.ThisHour()
 			logDistinct(t, client, "app", 800)
 			d := diagnose(t, client)
 			check(t, "problems when healthy", nil, d.problems())
@@ -108,7 +108,7 @@ func TestDiagnoseOnEveryTopology(t *testing.T) {
 
 			var want []string
 			for _, key := range []string{"recent:book1:error", "recent:book2:error", "recent:book3:error", "recent:{book4}:error"} {
-				must(client.LPush(ctx, key, "line").Result())
+				redistest.Must(client.LPush(ctx, key, "line").Result())
 				want = append(want, "ttl "+key)
 			}
 			check(t, "problems", want, diagnose(t, client).problems())
@@ -123,7 +123,7 @@ func TestDiagnoseFindsEachFaultOfAKey(t *testing.T) {
 	logDistinct(t, client, "healthy", 3)
 	logDistinct(t, client, "noisy", 1500)
 	long := strings.Repeat("x", 10_001)
-	must(client.Pipelined(ctx, func(p redis.Pipeliner) error {
+	redistest.Must(client.Pipelined(ctx, func(p redis.Pipeliner) error {
 		for _, key := range []string{"recent:users", "recent:users:42", "common:words:start", "common:a:error:other", "rlog:x", "rlog:a:error:x", "recant:a:error"} {
 			p.Set(ctx, key, long, 0) // not ours
 		}
@@ -168,7 +168,7 @@ func TestDiagnoseSkipsWhatAnACLDenies(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
 	logDistinct(t, server.Client(), "app", 3)
-	must(server.Client().Persist(t.Context(), "recent:app:info").Result())
+	redistest.Must(server.Client().Persist(t.Context(), "recent:app:info").Result())
 	noTTL := []string{"ttl recent:app:info"}
 	for user, c := range map[string]struct {
 		rules, skipped string
@@ -193,7 +193,7 @@ func TestDiagnoseAClusterUnderTheDocumentedACL(t *testing.T) {
 	t.Parallel()
 	cluster := redistest.StartCluster(t, 3, 0)
 	admin := cluster.Client()
-	thisHour()
+	redistest.ThisHour()
 	logDistinct(t, admin, "app", 3)
 	if err := admin.ForEachMaster(t.Context(), func(ctx context.Context, node *redis.Client) error {
 		return node.ACLSetUser(ctx, "doctor", strings.Fields("on >secret "+doctorACL+" +cluster|slots +command")...).Err()
@@ -222,15 +222,15 @@ func TestDiagnoseAShard(t *testing.T) {
 	client := redis.NewClient(&redis.Options{Addr: server.Addr, DB: 2})
 	defer client.Close()
 	const spin = `for i = 1, 2e7 do end return 1` // by count, since newer servers stop TIME during a script
-	must(client.Eval(ctx, spin, nil, "hunter2").Result())
+	redistest.Must(client.Eval(ctx, spin, nil, "hunter2").Result())
 	d := diagnose(t, client)
 	d.says(t, redislog.StatusOK, "slowlog", "others")
 	d.says(t, redislog.StatusOK, "memory", "policy volatile-lru")
 	d.says(t, redislog.StatusProblem, "database", "database 2")
 
-	must(client.RPush(ctx, "recent:app:info", slices.Repeat([]string{"line"}, 100_000)).Result())
-	must(client.Sort(ctx, "recent:app:info", &redis.Sort{By: "hunter2*", Get: []string{"hunter2*", "hunter2*"}}).Result())
-	must(client.SetRange(ctx, "ballast", 85<<20, "x").Result())
+	redistest.Must(client.RPush(ctx, "recent:app:info", slices.Repeat([]string{"line"}, 100_000)).Result())
+	redistest.Must(client.Sort(ctx, "recent:app:info", &redis.Sort{By: "hunter2*", Get: []string{"hunter2*", "hunter2*"}}).Result())
+	redistest.Must(client.SetRange(ctx, "ballast", 85<<20, "x").Result())
 	d = diagnose(t, client)
 	d.says(t, redislog.StatusProblem, "slowlog", "recent:app:info")
 	d.says(t, redislog.StatusProblem, "memory", "of 104.9 MB")
@@ -265,11 +265,11 @@ func TestDiagnoseIsBoundedOnALargeRedis(t *testing.T) {
 	client, ctx := redistest.Start(t).Client(), t.Context()
 	logDistinct(t, client, "app", 3)
 	for batch := range 25 {
-		must(client.Eval(ctx, `for i = 1, 10000 do redis.call('set', ARGV[1] .. ':' .. i, '') end return 1`, nil, batch).Result())
+		redistest.Must(client.Eval(ctx, `for i = 1, 10000 do redis.call('set', ARGV[1] .. ':' .. i, '') end return 1`, nil, batch).Result())
 	}
-	must(client.LPush(ctx, "recent:app:info", strings.Repeat("x", 30_000_000)).Result())
+	redistest.Must(client.LPush(ctx, "recent:app:info", strings.Repeat("x", 30_000_000)).Result())
 	sentBytes := func() (n int) {
-		must(fmt.Sscan(client.InfoMap(ctx, "stats").Item("Stats", "total_net_output_bytes"), &n))
+		redistest.Must(fmt.Sscan(client.InfoMap(ctx, "stats").Item("Stats", "total_net_output_bytes"), &n))
 		return n
 	}
 	before := sentBytes()

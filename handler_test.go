@@ -43,7 +43,7 @@ func TestSlogtest(t *testing.T) {
 				return h
 			}, func(t *testing.T) map[string]any {
 				flush(t, h)
-				return parse(must(client.LPop(t.Context(), "recent:app:info").Result()))
+				return parse(redistest.Must(client.LPop(t.Context(), "recent:app:info").Result()))
 			})
 		})
 	}
@@ -115,7 +115,7 @@ func TestLinesAreThoseOfJSONHandler(t *testing.T) {
 
 func TestMessagesAreCounted(t *testing.T) {
 	onBothServers(t, func(t *testing.T, client *redis.Client) {
-		thisHour()
+		redistest.ThisHour()
 		logger := slog.New(newHandler(t, client))
 		want := tally{}
 		for n := 1; n <= 5; n++ {
@@ -219,7 +219,7 @@ func TestRedactionHoldsInEveryKey(t *testing.T) {
 }
 
 func TestMaskVariablesGroupsCountsAndKeepsLines(t *testing.T) {
-	thisHour()
+	redistest.ThisHour()
 	_, client := redistest.Mini(t)
 	logger := slog.NewLogLogger(newHandler(t, client, redislog.WithGroupBy(redislog.MaskVariables)), slog.LevelInfo)
 	logger.Printf("order %d: HTTP %d", 17, 500)
@@ -313,7 +313,7 @@ func (panicker) MarshalJSON() ([]byte, error) { panic("boom") }
 
 func TestAwkwardRecordsAreStored(t *testing.T) {
 	onBothServers(t, func(t *testing.T, client *redis.Client) {
-		thisHour()
+		redistest.ThisHour()
 		logger := slog.New(newHandler(t, client))
 		for _, tc := range []struct {
 			message string
@@ -356,7 +356,7 @@ func TestUserCodeMayLog(t *testing.T) {
 func TestCloseWhileLogging(t *testing.T) {
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
-			thisHour()
+			redistest.ThisHour()
 			_, client := redistest.Mini(t)
 			var fallback redistest.Buffer
 			h := newHandler(t, client, mode, redislog.WithFallback(&fallback))
@@ -437,7 +437,7 @@ func TestOverlappingCallsShareATransaction(t *testing.T) {
 }
 
 func TestRoundTrips(t *testing.T) {
-	thisHour()
+	redistest.ThisHour()
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	client := redis.NewClient(&redis.Options{Addr: proxy.Addr})
 	defer client.Close()
@@ -472,7 +472,7 @@ func TestRealLogsGiveADirectTally(t *testing.T) {
 			t.Run(set+"/"+name, func(t *testing.T) {
 				records := redistest.Loghub(t, set)
 				client := redistest.Start(t).Client()
-				h, now := newHandler(t, client, mode), thisHour()
+				h, now := newHandler(t, client, mode), redistest.ThisHour()
 				counts, newest := map[string]tally{}, map[string][]string{}
 				for _, r := range records {
 					h.Handle(t.Context(), slog.NewRecord(now, r.Level, r.Message, 0))
@@ -495,7 +495,7 @@ func TestRealLogsGiveADirectTally(t *testing.T) {
 
 func TestBufferingStoresTheSame(t *testing.T) {
 	server := redistest.Start(t)
-	client, now := server.Client(), thisHour()
+	client, now := server.Client(), redistest.ThisHour()
 	for seed := range uint64(10) {
 		rng := rand.New(rand.NewPCG(seed, 2))
 		limit := redislog.WithRecentLimit(1 + rng.IntN(150))
@@ -561,7 +561,7 @@ func TestBufferedValuesAreThoseOfTheCall(t *testing.T) {
 }
 
 func TestFailedBufferGoesToTheFallback(t *testing.T) {
-	thisHour()
+	redistest.ThisHour()
 	server, client := redistest.Mini(t)
 	var fallback redistest.Buffer
 	h := newHandler(t, client, modes["buffered"], redislog.WithRecentLimit(3),

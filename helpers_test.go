@@ -38,15 +38,6 @@ func onBothServers(t *testing.T, test func(t *testing.T, client *redis.Client)) 
 	t.Run("redis", func(t *testing.T) { test(t, redistest.Start(t).Client()) })
 }
 
-// thisHour returns the start of the current hour, first waiting out its last
-// seconds, so that a test which follows does not span two.
-func thisHour() time.Time {
-	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < 20*time.Second {
-		time.Sleep(left)
-	}
-	return time.Now().UTC().Truncate(time.Hour)
-}
-
 func logAt(h slog.Handler, t time.Time, message string) {
 	h.Handle(context.Background(), slog.NewRecord(t, slog.LevelInfo, message, 0))
 }
@@ -58,21 +49,14 @@ func flush(tb testing.TB, h *redislog.Handler) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func lines(client redis.Cmdable, key string) []string {
-	return must(client.LRange(context.Background(), key, 0, -1).Result())
+	return redistest.Must(client.LRange(context.Background(), key, 0, -1).Result())
 }
 
 func parse(line string) map[string]any {
 	var fields map[string]any
 	err := json.Unmarshal([]byte(line), &fields)
-	return must(fields, err)
+	return redistest.Must(fields, err)
 }
 
 func messages(client redis.Cmdable, key string) []string {
@@ -87,7 +71,7 @@ type tally = map[string]int
 
 // scores returns a sorted set, or nil if it is missing.
 func scores(client redis.Cmdable, key string) (all tally) {
-	for _, z := range must(client.ZRangeWithScores(context.Background(), key, 0, -1).Result()) {
+	for _, z := range redistest.Must(client.ZRangeWithScores(context.Background(), key, 0, -1).Result()) {
 		if all == nil {
 			all = tally{}
 		}

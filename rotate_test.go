@@ -35,12 +35,12 @@ func (h hours) store(client redis.Cmdable) {
 	ctx := context.Background()
 	for key, label := range map[string]string{common + ":start": h.Start, common + ":pstart": h.PStart} {
 		if label != "" {
-			must(client.Set(ctx, key, label, 0).Result())
+			redistest.Must(client.Set(ctx, key, label, 0).Result())
 		}
 	}
 	for key, counts := range map[string]tally{common: h.Counts, common + ":last": h.Last} {
 		for message, n := range counts {
-			must(client.ZIncrBy(ctx, key, float64(n), message).Result())
+			redistest.Must(client.ZIncrBy(ctx, key, float64(n), message).Result())
 		}
 	}
 }
@@ -48,7 +48,7 @@ func (h hours) store(client redis.Cmdable) {
 func label(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05") }
 
 func TestRotation(t *testing.T) {
-	now := thisHour()
+	now := redistest.ThisHour()
 	at := func(hours int) time.Time { return now.Add(time.Duration(hours)*time.Hour + time.Second) }
 	hour := func(hours int) string { return label(at(hours).Add(-time.Second)) }
 	india := time.FixedZone("IST", 5*3600+1800)
@@ -96,7 +96,7 @@ func TestRotation(t *testing.T) {
 		for _, tc := range cases {
 			for name, mode := range modes {
 				t.Run(tc.name+"/"+name, func(t *testing.T) {
-					must(client.FlushAll(t.Context()).Result())
+					redistest.Must(client.FlushAll(t.Context()).Result())
 					tc.before.store(client)
 					h := newHandler(t, client, mode, redislog.WithRetention(time.Hour))
 					for _, when := range tc.log {
@@ -106,7 +106,7 @@ func TestRotation(t *testing.T) {
 					check(t, "keys", tc.want, hoursOf(client, common))
 					check(t, "lines", len(tc.log), len(lines(client, "recent:app:info")))
 					check(t, "uncounted", tc.uncounted, h.Stats().Uncounted)
-					for _, key := range must(client.Keys(t.Context(), "*").Result()) {
+					for _, key := range redistest.Must(client.Keys(t.Context(), "*").Result()) {
 						if ttl := client.TTL(t.Context(), key).Val(); ttl < 59*time.Minute || ttl > 3*time.Hour+time.Minute {
 							t.Errorf("%s has the TTL %v", key, ttl)
 						}
@@ -118,7 +118,7 @@ func TestRotation(t *testing.T) {
 }
 
 func TestAnHoursKeysShareAFixedDeadline(t *testing.T) {
-	now := thisHour()
+	now := redistest.ThisHour()
 	client := redistest.Start(t).Client()
 	deadlines := func() (all []time.Time) {
 		for _, suffix := range []string{"", ":start", ":last", ":pstart"} {
@@ -133,7 +133,7 @@ func TestAnHoursKeysShareAFixedDeadline(t *testing.T) {
 	logAt(h, now, "rotates")
 	check(t, "after rotation", want, deadlines())
 
-	must(client.Del(t.Context(), common).Result())
+	redistest.Must(client.Del(t.Context(), common).Result())
 	logAt(newHandler(t, client), now, "makes the set again, with a longer retention")
 	check(t, "after a later write", want, deadlines())
 }
@@ -154,7 +154,7 @@ func (f beforeExec) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Pr
 
 func TestRotationThatLosesItsWatchIsRetried(t *testing.T) {
 	onBothServers(t, func(t *testing.T, client *redis.Client) {
-		now := thisHour()
+		now := redistest.ThisHour()
 		rival := newHandler(t, client)
 		logAt(rival, now.Add(-time.Hour), "old")
 
@@ -177,7 +177,7 @@ func TestRotationThatLosesItsWatchIsRetried(t *testing.T) {
 }
 
 func TestEightHandlersCrossAnHourTogether(t *testing.T) {
-	now := thisHour()
+	now := redistest.ThisHour()
 	server := redistest.Start(t)
 	var wg sync.WaitGroup
 	for range 8 {

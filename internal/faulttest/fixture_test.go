@@ -186,7 +186,7 @@ func (a *app) checkCause(causes ...string) {
 // awaitBacklog waits for all that is pending to be written, and does nothing to help.
 func (a *app) awaitBacklog() {
 	a.t.Helper()
-	took := timed(func() {
+	took := redistest.Timed(func() {
 		redistest.Eventually(a.t, "the backlog to be written", func() bool { return a.Stats().Pending == 0 })
 	})
 	a.t.Logf("recovered in %v", took)
@@ -231,12 +231,12 @@ func label(hour time.Time) string { return hour.Format("2006-01-02T15:04:05") }
 func read(client *redis.Client, level slog.Level) stream {
 	ctx, id := context.Background(), "app:"+severities[level]
 	s := stream{Counts: map[string]map[string]int{}}
-	for _, e := range parse(must(client.LRange(ctx, "recent:"+id, 0, -1).Result())) {
+	for _, e := range parse(redistest.Must(client.LRange(ctx, "recent:"+id, 0, -1).Result())) {
 		s.Newest = append(s.Newest, e.ID)
 	}
 	for set, start := range map[string]string{"": ":start", ":last": ":pstart"} {
 		hour := client.Get(ctx, "common:"+id+start).Val()
-		for _, z := range must(client.ZRangeWithScores(ctx, "common:"+id+set, 0, -1).Result()) {
+		for _, z := range redistest.Must(client.ZRangeWithScores(ctx, "common:"+id+set, 0, -1).Result()) {
 			s.count(hour, z.Member.(string), int(z.Score))
 		}
 	}
@@ -317,20 +317,7 @@ func do(client *redis.Client, command string) {
 	for arg := range strings.FieldsSeq(command) {
 		args = append(args, arg)
 	}
-	must(client.Do(context.Background(), args...).Result())
-}
-
-func timed(f func()) time.Duration {
-	start := time.Now()
-	f()
-	return time.Since(start)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+	redistest.Must(client.Do(context.Background(), args...).Result())
 }
 
 var anyOrder = cmpopts.SortSlices(func(a, b int) bool { return a < b })
@@ -344,7 +331,7 @@ func check[T any](t *testing.T, what string, want, got T, opts ...cmp.Option) {
 
 func checkBounded(t *testing.T, what string, f func()) {
 	t.Helper()
-	took := timed(f)
+	took := redistest.Timed(f)
 	t.Logf("%s took %v", what, took)
 	if took > bounded {
 		t.Errorf("%s took over %v", what, bounded)

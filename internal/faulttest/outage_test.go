@@ -202,7 +202,7 @@ func TestRetriesBackOffHoweverMuchIsLogged(t *testing.T) {
 			a.log(slog.LevelError, later)
 
 			sent.Store(0)
-			took := timed(func() {
+			took := redistest.Timed(func() {
 				for range 1000 {
 					a.log(slog.LevelError, later)
 					time.Sleep(time.Millisecond)

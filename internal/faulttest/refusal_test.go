@@ -39,7 +39,7 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 	slowLoad := strings.Fields("--appendonly yes --appendfsync no --key-load-delay 100")
 	reload := func(t *testing.T, server *redistest.Server) {
 		const fill = "for i = 1, 30000 do redis.call('incr', KEYS[1]) end return 0"
-		must(server.Client().Eval(t.Context(), fill, []string{"filler"}).Result())
+		redistest.Must(server.Client().Eval(t.Context(), fill, []string{"filler"}).Result())
 		server.Restart()
 	}
 
@@ -154,7 +154,7 @@ func awaitListed(t *testing.T, admin *redis.Client) {
 
 func checkAllExpire(t *testing.T, admin *redis.Client) {
 	t.Helper()
-	for _, key := range must(admin.Keys(t.Context(), "*").Result()) {
+	for _, key := range redistest.Must(admin.Keys(t.Context(), "*").Result()) {
 		check(t, key+" expires", true, admin.TTL(t.Context(), key).Val() > 0)
 	}
 }

@@ -23,7 +23,7 @@ var (
 // occupy puts someone else's hash under key, in one step. It expires after ttl, unless that is 0.
 func occupy(admin *redis.Client, key string, ttl time.Duration) {
 	ctx := context.Background()
-	must(admin.TxPipelined(ctx, func(p redis.Pipeliner) error {
+	redistest.Must(admin.TxPipelined(ctx, func(p redis.Pipeliner) error {
 		p.Del(ctx, key)
 		p.HSet(ctx, key, "owner", "other")
 		if ttl > 0 {
@@ -184,7 +184,7 @@ func TestMarkerOfWrongTypeIsLeftAlone(t *testing.T) {
 	admin := redistest.Start(t).Client()
 	a := newApp(t, admin)
 	a.warmUp()
-	key := must(admin.Keys(t.Context(), "rlog:app:w:*").Result())[0]
+	key := redistest.Must(admin.Keys(t.Context(), "rlog:app:w:*").Result())[0]
 	occupy(admin, key, 0)
 	ids := a.logMany(5, later, levels...)
 	a.checkCause("WRONGTYPE", key)

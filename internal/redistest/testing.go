@@ -33,3 +33,27 @@ func closeAtEnd[C io.Closer](tb testing.TB, c C) C {
 	tb.Cleanup(func() { c.Close() })
 	return c
 }
+
+// Must returns value, or panics with err.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Timed returns how long f takes.
+func Timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+// ThisHour returns the start of the current hour, first waiting out its last
+// minute, so that a test which follows does not span two.
+func ThisHour() time.Time {
+	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < time.Minute {
+		time.Sleep(left)
+	}
+	return time.Now().UTC().Truncate(time.Hour)
+}

@@ -19,7 +19,7 @@ const frequent = "a frequent message"
 // fill gives the set n members with a count of 60, and returns their counts.
 func fill(t *testing.T, client *redis.Client, n int) tally {
 	h := buffered.handler(t, client, redislog.WithBuffering(time.Hour))
-	now, counts := thisHour(), tally{}
+	now, counts := redistest.ThisHour(), tally{}
 	for i := range n {
 		message := numbered("old", i)
 		for range 60 {
@@ -73,7 +73,7 @@ func checkExamples(t *testing.T, client *redis.Client) {
 
 func TestCountsAreExactUpTo800Messages(t *testing.T) {
 	t.Parallel()
-	client, now := redistest.Start(t).Client(), thisHour()
+	client, now := redistest.Start(t).Client(), redistest.ThisHour()
 	handlers := []*redislog.Handler{waiting.handler(t, client), waiting.handler(t, client), buffered.handler(t, client), buffered.handler(t, client)}
 	random, want := rand.New(rand.NewPCG(1, 2)), tally{}
 	messages := make([]string, 20_000)
@@ -100,7 +100,7 @@ func TestFloodOfDistinctMessages(t *testing.T) {
 	}{{waiting, 64, 20_000}, {mode{"buffered", redislog.WithBuffering(time.Second)}, 1, 1_020_000}} {
 		t.Run(tc.name, func(t *testing.T) {
 			client, admin, audit := audited(t)
-			h, now := tc.handler(t, client), thisHour()
+			h, now := tc.handler(t, client), redistest.ThisHour()
 			spread(tc.goroutines, tc.records, func(i int) {
 				if i >= tc.records*9/10 && i%10 == 0 { // 1% of all, and only in the last tenth
 					logAt(h, now, frequent)
@@ -210,7 +210,7 @@ func TestWritersFloodingAtOnceKeepTheCap(t *testing.T) {
 func TestExamplesLeaveWithTheirHour(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, m mode) {
-		client, now := redistest.Start(t).Client(), thisHour()
+		client, now := redistest.Start(t).Client(), redistest.ThisHour()
 		h := m.handler(t, client)
 		for _, at := range []time.Time{now.Add(-time.Hour), now} {
 			logAt(h, at, "every hour")

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/redistest"
 )
 
 // The limits are spelled out, so that a change to the product's constants fails here.
@@ -60,15 +61,6 @@ func connect(t *testing.T, options redis.Options) *redis.Client {
 	return client
 }
 
-// thisHour returns the start of the current hour, first waiting out its last
-// minute, so that a test which follows does not span two.
-func thisHour() time.Time {
-	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < time.Minute {
-		time.Sleep(left)
-	}
-	return time.Now().UTC().Truncate(time.Hour)
-}
-
 func logAt(h slog.Handler, at time.Time, message string) {
 	h.Handle(context.Background(), slog.NewRecord(at, slog.LevelInfo, message, 0))
 }
@@ -110,17 +102,11 @@ func repeat(t *testing.T, pause time.Duration, f func()) (stop func()) {
 	return stop
 }
 
-func timed(f func()) time.Duration {
-	start := time.Now()
-	f()
-	return time.Since(start)
-}
-
 type tally = map[string]int
 
 func scores(client redis.Cmdable, key string) tally {
 	all := tally{}
-	for _, z := range must(client.ZRangeWithScores(context.Background(), key, 0, -1).Result()) {
+	for _, z := range redistest.Must(client.ZRangeWithScores(context.Background(), key, 0, -1).Result()) {
 		all[z.Member.(string)] = int(z.Score)
 	}
 	return all
@@ -130,22 +116,22 @@ func scores(client redis.Cmdable, key string) tally {
 func auditKeys(t *testing.T, client *redis.Client) {
 	t.Helper()
 	ctx := t.Context()
-	keys := must(client.Keys(ctx, "*").Result())
+	keys := redistest.Must(client.Keys(ctx, "*").Result())
 	if len(keys) == 0 {
 		t.Error("there are no keys")
 	}
 	for _, key := range keys {
-		if ttl := must(client.TTL(ctx, key).Result()); ttl <= 0 || ttl > (7*24+3)*time.Hour {
+		if ttl := redistest.Must(client.TTL(ctx, key).Result()); ttl <= 0 || ttl > (7*24+3)*time.Hour {
 			t.Errorf("%s has a TTL of %v, want at most about the retention", key, ttl)
 		}
 		var elements []string
-		switch kind := must(client.Type(ctx, key).Result()); kind {
+		switch kind := redistest.Must(client.Type(ctx, key).Result()); kind {
 		case "string":
-			elements = []string{must(client.Get(ctx, key).Result())}
+			elements = []string{redistest.Must(client.Get(ctx, key).Result())}
 		case "list":
-			elements = must(client.LRange(ctx, key, 0, -1).Result())
+			elements = redistest.Must(client.LRange(ctx, key, 0, -1).Result())
 		case "zset":
-			elements = must(client.ZRange(ctx, key, 0, -1).Result())
+			elements = redistest.Must(client.ZRange(ctx, key, 0, -1).Result())
 		default:
 			t.Errorf("%s is a %s", key, kind)
 		}
@@ -166,13 +152,6 @@ func auditKeys(t *testing.T, client *redis.Client) {
 }
 
 func numbered(prefix string, i int) string { return fmt.Sprint(prefix, " ", i) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func check[T any](t *testing.T, what string, want, got T) {
 	t.Helper()

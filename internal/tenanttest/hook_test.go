@@ -115,7 +115,7 @@ func TestLoggingHooksNeitherDeadlockNorFeedBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBothModes(t, func(t *testing.T, m mode) {
-				thisHour()
+				redistest.ThisHour()
 				ctx, server := t.Context(), redistest.Start(t)
 				client := connect(t, redis.Options{Addr: server.Addr, PoolSize: 1, MaxRetries: -1, DialerRetries: 1})
 				client.AddHook(tc.hook)
@@ -155,10 +155,10 @@ func TestHookLogsOnlyTheApplicationsCommands(t *testing.T) {
 		plain.AddHook(through)
 		for id, client := range map[string]redis.UniversalClient{name: plain, "{" + name + "}": nodes} {
 			t.Run(id, func(t *testing.T) {
-				thisHour()
+				redistest.ThisHour()
 				h := waiting.handler(t, client, redislog.WithName(name), redislog.WithTimeout(10*time.Millisecond))
 				logEverything(t, h, through)
-				must(client.Incr(t.Context(), "visits").Result())
+				redistest.Must(client.Incr(t.Context(), "visits").Result())
 				checkFallsQuiet(t, h)
 
 				before := h.Stats().Accepted
@@ -177,7 +177,7 @@ func TestHookLogsOnlyTheApplicationsCommands(t *testing.T) {
 
 // Sentinel's client logs while it holds the lock that every new connection needs.
 func TestClientLoggerThroughASentinelFailover(t *testing.T) {
-	thisHour()
+	redistest.ThisHour()
 	sentinel := redistest.StartSentinel(t)
 	client := sentinel.Client()
 	// With this timeout, a call that waited for itself would not come back in time.

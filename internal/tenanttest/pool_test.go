@@ -25,8 +25,8 @@ func increment(ctx context.Context, client redis.UniversalClient, between func()
 // touchLogKeys aborts whoever still watches one of the handler's keys.
 func touchLogKeys(ctx context.Context, admin *redis.Client) {
 	for _, pattern := range []string{"common:*", "rlog:*"} {
-		for _, key := range must(admin.Keys(ctx, pattern).Result()) {
-			must(admin.Expire(ctx, key, time.Hour).Result())
+		for _, key := range redistest.Must(admin.Keys(ctx, pattern).Result()) {
+			redistest.Must(admin.Expire(ctx, key, time.Hour).Result())
 		}
 	}
 }
@@ -52,14 +52,14 @@ func TestApplicationGetsItsTurnOnAPoolOfOne(t *testing.T) {
 			} {
 				written := h.Stats().Written
 				redistest.Eventually(t, "the handler to be busy", func() bool { return h.Stats().Written > written+20 })
-				slowest = max(slowest, timed(func() { check(t, "error", nil, command()) }))
+				slowest = max(slowest, redistest.Timed(func() { check(t, "error", nil, command()) }))
 			}
 		}
 		t.Logf("the application's slowest command took %v", slowest.Round(time.Millisecond))
 		if slowest > 250*time.Millisecond {
 			t.Errorf("a command of the application's took %v", slowest)
 		}
-		check(t, "transactions committed", rounds, must(admin.Get(ctx, "{app}:balance").Int()))
+		check(t, "transactions committed", rounds, redistest.Must(admin.Get(ctx, "{app}:balance").Int()))
 	})
 }
 
@@ -85,7 +85,7 @@ func TestNoWatchIsLeftOnAPooledConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, admin := t.Context(), tc.admin
-			must(admin.FlushAll(ctx).Result())
+			redistest.Must(admin.FlushAll(ctx).Result())
 			h := waiting.handler(t, tc.client)
 			logger := slog.New(h)
 			checkClean := func(after string, between func()) {
@@ -102,14 +102,14 @@ func TestNoWatchIsLeftOnAPooledConnection(t *testing.T) {
 			}
 
 			for _, key := range []string{"recent:app:warning", "recent:{app}:warning"} {
-				must(admin.Set(ctx, key, "", 0).Result())
+				redistest.Must(admin.Set(ctx, key, "", 0).Result())
 			}
 			logger.Warn("refused")
 			checkClean("a key of the wrong type", func() {})
 
-			must(admin.ConfigSet(ctx, "maxmemory", "1").Result())
+			redistest.Must(admin.ConfigSet(ctx, "maxmemory", "1").Result())
 			logger.Info("refused")
-			checkClean("running out of memory", func() { must(admin.ConfigSet(ctx, "maxmemory", "0").Result()) })
+			checkClean("running out of memory", func() { redistest.Must(admin.ConfigSet(ctx, "maxmemory", "0").Result()) })
 
 			// Close gives up, and cancels the context, in the middle of a lease.
 			stop := repeat(t, 0, func() { logger.Error("busy") })

@@ -25,7 +25,7 @@ var forbidden = []string{
 // audited starts a server, and returns a client whose commands are recorded, one
 // whose commands are not, and a function that checks all commands and keys.
 func audited(t *testing.T) (client, admin *redis.Client, audit func()) {
-	thisHour()
+	redistest.ThisHour()
 	server := redistest.Start(t)
 	proxy := redistest.NewProxy(t, server.Addr)
 	proxy.Record()
@@ -52,7 +52,7 @@ func auditCommands(t *testing.T, commands [][]string) {
 			t.Errorf("%s has %d arguments", name, len(args))
 		}
 		if name == "lrange" || name == "zrange" || name == "zrevrange" {
-			if stop := must(strconv.Atoi(args[3])); stop < 0 || stop >= maxElements {
+			if stop := redistest.Must(strconv.Atoi(args[3])); stop < 0 || stop >= maxElements {
 				t.Errorf("%q is unbounded", args)
 			}
 		}
@@ -95,7 +95,7 @@ func TestHugeRecordsAreCut(t *testing.T) {
 		flush(t, h)
 		audit()
 
-		lines := must(admin.LRange(t.Context(), "recent:app:info", 0, -1).Result())
+		lines := redistest.Must(admin.LRange(t.Context(), "recent:app:info", 0, -1).Result())
 		check(t, "lines", 7, len(lines))
 		check(t, "distinct messages", 7, len(scores(admin, common)))
 		for _, line := range lines {
@@ -126,19 +126,19 @@ func TestHostileNamesMakePlainKeys(t *testing.T) {
 	}
 	audit()
 	plain := regexp.MustCompile(`^(recent|common|rlog):[^\pZ\pC"'{}\x{FFFD}]+$`)
-	for _, key := range must(admin.Keys(t.Context(), "*").Result()) {
+	for _, key := range redistest.Must(admin.Keys(t.Context(), "*").Result()) {
 		if !plain.MatchString(key) || len(key) > 64+len("common::critical:pstart") {
 			t.Errorf("key %q is not plain and short", key)
 		}
 	}
-	check(t, "lists", len(names), len(must(admin.Keys(t.Context(), "recent:*").Result())))
+	check(t, "lists", len(names), len(redistest.Must(admin.Keys(t.Context(), "recent:*").Result())))
 }
 
 func TestLargestBacklogIsWrittenInBoundedTransactions(t *testing.T) {
 	t.Parallel()
 	client, admin, audit := audited(t)
 	h := buffered.handler(t, client, redislog.WithBuffering(time.Hour), redislog.WithRecentLimit(1<<30), redislog.WithLevel(slog.LevelDebug))
-	now, padding := thisHour(), strings.Repeat("x", maxValueBytes)
+	now, padding := redistest.ThisHour(), strings.Repeat("x", maxValueBytes)
 	for round, length := range []int{0, maxValueBytes} { // the second round finds full sets
 		for _, level := range []slog.Level{slog.LevelDebug, slog.LevelInfo} {
 			for i := range 2 * maxElements {
@@ -161,7 +161,7 @@ func TestListOfNamesIsBounded(t *testing.T) {
 	for i := range maxElements {
 		stale = append(stale, redis.Z{Score: float64(i), Member: numbered("name", i)})
 	}
-	must(admin.ZAdd(t.Context(), "rlog:names", stale...).Result())
+	redistest.Must(admin.ZAdd(t.Context(), "rlog:names", stale...).Result())
 	slog.New(waiting.handler(t, client)).Info("hello")
 	redistest.Eventually(t, "the name to be listed", func() bool { return scores(admin, "rlog:names")["app"] > 0 })
 	audit()
@@ -170,20 +170,20 @@ func TestListOfNamesIsBounded(t *testing.T) {
 // SET and ZUNIONSTORE clear a TTL, and RENAME carries one over.
 func TestKeysKeepATTLThroughEveryRepair(t *testing.T) {
 	t.Parallel()
-	client, now := redistest.Start(t).Client(), thisHour()
+	client, now := redistest.Start(t).Client(), redistest.ThisHour()
 	ctx, offsets := t.Context(), []time.Duration{-2 * time.Hour, -time.Hour, 0, time.Hour, 5 * time.Hour}
 	for _, start := range offsets {
 		for _, pstart := range offsets {
 			for _, record := range offsets {
-				must(client.FlushAll(ctx).Result())
+				redistest.Must(client.FlushAll(ctx).Result())
 				name := fmt.Sprintf("start%v,pstart%v,record%v", start.Hours(), pstart.Hours(), record.Hours())
 				key := "common:" + name + ":info"
 				for _, set := range []string{key, key + ":last"} {
-					must(client.ZIncrBy(ctx, set, 1, "stored").Result())
-					must(client.Expire(ctx, set, time.Hour).Result())
+					redistest.Must(client.ZIncrBy(ctx, set, 1, "stored").Result())
+					redistest.Must(client.Expire(ctx, set, time.Hour).Result())
 				}
-				must(client.Set(ctx, key+":start", now.Add(start).Format(hourLabel), time.Hour).Result())
-				must(client.Set(ctx, key+":pstart", now.Add(pstart).Format(hourLabel), time.Hour).Result())
+				redistest.Must(client.Set(ctx, key+":start", now.Add(start).Format(hourLabel), time.Hour).Result())
+				redistest.Must(client.Set(ctx, key+":pstart", now.Add(pstart).Format(hourLabel), time.Hour).Result())
 				h := waiting.handler(t, client, redislog.WithName(name))
 				logAt(h, now.Add(record), "hello")
 				check(t, "Close", nil, h.Close(ctx))

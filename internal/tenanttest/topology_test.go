@@ -43,7 +43,7 @@ func TestEveryTopologyRotatesTheHour(t *testing.T) {
 			inBothModes(t, func(t *testing.T, m mode) {
 				ctx, client, name := t.Context(), tc.client, name+"-"+m.name
 				h := m.handler(t, client, redislog.WithName(name))
-				now := thisHour()
+				now := redistest.ThisHour()
 				before := now.Add(-time.Hour)
 				spread(4, 30, func(int) { logAt(h, before, "old") })
 				flush(t, h)
@@ -84,7 +84,7 @@ type fleet struct {
 
 // startFleet has each service store "before" once, and then log until it is stopped.
 func startFleet[C redis.UniversalClient](t *testing.T, id string, newClient func() C) fleet {
-	thisHour()
+	redistest.ThisHour()
 	f := fleet{id: id}
 	for _, m := range modes {
 		s := &service{mode: m, handler: m.handler(t, newClient(), redislog.WithRecentLimit(maxElements))}
@@ -93,7 +93,7 @@ func startFleet[C redis.UniversalClient](t *testing.T, id string, newClient func
 		flush(t, s.handler)
 		s.stop = repeat(t, 5*time.Millisecond, func() {
 			s.sent++
-			s.slowest = max(s.slowest, timed(func() { logger.Info(m.name, "n", s.sent) }))
+			s.slowest = max(s.slowest, redistest.Timed(func() { logger.Info(m.name, "n", s.sent) }))
 		})
 		f.services = append(f.services, s)
 	}
@@ -135,7 +135,7 @@ func (f fleet) checkResumes(t *testing.T, master *redis.Client, within time.Dura
 		}
 		lost += s.sent - counts[s.name]
 	}
-	lines := slices.Sorted(slices.Values(must(master.LRange(t.Context(), "recent:"+f.id, 0, -1).Result())))
+	lines := slices.Sorted(slices.Values(redistest.Must(master.LRange(t.Context(), "recent:"+f.id, 0, -1).Result())))
 	check(t, "distinct lines", len(lines), len(slices.Compact(lines)))
 	auditKeys(t, master)
 	return lost
@@ -145,8 +145,8 @@ func (f fleet) checkResumes(t *testing.T, master *redis.Client, within time.Dura
 func replicate(t *testing.T, master *redistest.Server) {
 	ctx, conn := t.Context(), master.Client().Conn()
 	defer conn.Close()
-	must(conn.Set(ctx, "{app}", "", time.Hour).Result()) // WAIT covers a connection's own writes
-	check(t, "replicas in sync", 1, must(conn.Wait(ctx, 1, patience).Result()))
+	redistest.Must(conn.Set(ctx, "{app}", "", time.Hour).Result()) // WAIT covers a connection's own writes
+	check(t, "replicas in sync", 1, redistest.Must(conn.Wait(ctx, 1, patience).Result()))
 }
 
 func TestSentinelMasterKilled(t *testing.T) {
@@ -164,7 +164,7 @@ func TestSentinelMasterDemoted(t *testing.T) {
 	f := startFleet(t, "app:info", sentinel.Client)
 	replicate(t, old)
 	admin := connect(t, redis.Options{Addr: sentinel.SentinelAddrs[0]})
-	must(admin.Do(t.Context(), "sentinel", "failover", sentinel.MasterName).Result())
+	redistest.Must(admin.Do(t.Context(), "sentinel", "failover", sentinel.MasterName).Result())
 
 	// The sentinel would take ten seconds to demote the old master. Doing it
 	// here has the writers meet READONLY on connections that stay open.
@@ -173,7 +173,7 @@ func TestSentinelMasterDemoted(t *testing.T) {
 		return master.InfoMap(t.Context(), "replication").Item("Replication", "role") == "master"
 	})
 	host, port, _ := net.SplitHostPort(promoted.Addr)
-	must(old.Client().Do(t.Context(), "replicaof", host, port).Result())
+	redistest.Must(old.Client().Do(t.Context(), "replicaof", host, port).Result())
 	redistest.Eventually(t, "the sentinel to name the new master", func() bool { return sentinel.Master() == promoted })
 	f.checkResumes(t, master, soon)
 }
