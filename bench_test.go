@@ -17,9 +17,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/benchkit"
 	"github.com/redislog/redislog/internal/line"
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/benchkit"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 // sink is a handler that sends each record's JSON line by itself, as the

@@ -48,12 +48,12 @@ func (r *Reader) Diagnose(ctx context.Context, names ...string) ([]Finding, erro
 }
 
 var doctorLayout = doctor.Layout{
-	Index:    namesKey,
+	Index:    keys{}.Names(),
 	Patterns: []string{bookKeysPattern, ownPrefix + "*"},
 	Spaces: func(name string) []string {
 		clean := cleanName(name) // a handler cleans its name; the book's code does not
-		return []string{string(bareKeys(name)), string(taggedKeys(name)), string(bareKeys(clean)), string(taggedKeys(clean))}
+		return []string{name, spell(name, true), clean, spell(clean, true)}
 	},
-	Streams: func(space string) []schema.Stream { return keyspace(space).streams() },
-	Marker:  func(space, writerID string) string { return keyspace(space).marker(writerID) },
+	Streams: func(space string) []schema.Stream { return keys{}.Streams(space, false) },
+	Marker:  func(space, writerID string) string { return keys{}.Marker(space, false, writerID) },
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 // A readerTail is a Follow loop that runs only while the test pulls on it.

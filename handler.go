@@ -20,7 +20,6 @@ import (
 
 	"github.com/redislog/redislog/internal/batch"
 	"github.com/redislog/redislog/internal/callsite"
-	"github.com/redislog/redislog/internal/clip"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/store"
@@ -107,10 +106,10 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 
 func (h *Handler) waitAt(level slog.Level) writer.Wait {
 	switch {
-	case level >= slog.LevelError:
-		return writer.Always
-	case h.config.interval > 0:
+	case h.config.interval > 0 && level < h.config.waitLevel.Level():
 		return writer.Never
+	case level >= slog.LevelError || h.config.interval > 0:
+		return writer.Always
 	}
 	return writer.WhileFast
 }
@@ -123,7 +122,7 @@ func (h *Handler) countedMessage(r *slog.Record) string {
 		redacted.Message = message
 		message = h.config.groupBy(redacted)
 	}
-	return clip.Text(message, schema.MaxMessageBytes)
+	return schema.Cut(message, schema.MaxMessageBytes)
 }
 
 // Flush returns nil once all that was logged before the call is in Redis. If ctx

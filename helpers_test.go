@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 // newHandler returns a handler named "app" that takes every level, and whose

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/redislog/redislog/internal/clip"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -15,45 +14,47 @@ const (
 	commonPrefix = "common:"
 	ownPrefix    = "rlog:"
 
-	namesKey = ownPrefix + "names"
-
 	maxNameBytes = 64
 )
 
-// A keyspace is a name as it appears in keys: bare, or as a hash tag.
-type keyspace string
+// keys implements [schema.Keys].
+type keys struct{ prefix string }
 
-func bareKeys(name string) keyspace   { return keyspace(name) }
-func taggedKeys(name string) keyspace { return keyspace("{" + name + "}") }
+func (k keys) Names() string { return k.prefix + ownPrefix + "names" }
 
-func (k keyspace) stream(s severity) schema.Stream {
-	id := string(k) + ":" + s.String()
-	common, own := commonPrefix+id, ownPrefix+id
-	return schema.Stream{
-		Recent:   recentPrefix + id,
-		Counter:  own + ":n",
-		Examples: own + ":eg",
-		Current:  schema.Slot{Label: common + ":start", Counts: common, Ledger: own + ":cut"},
-		Previous: schema.Slot{Label: common + ":pstart", Counts: common + ":last", Ledger: own + ":pcut"},
-	}
-}
-
-// streams returns the keys of every severity, indexed by it.
-func (k keyspace) streams() []schema.Stream {
+func (k keys) Streams(name string, tagged bool) []schema.Stream {
 	streams := make([]schema.Stream, len(severities))
 	for s := range streams {
-		streams[s] = k.stream(severity(s))
+		id := spell(name, tagged) + ":" + severity(s).String()
+		common, own := k.prefix+commonPrefix+id, k.prefix+ownPrefix+id
+		streams[s] = schema.Stream{
+			Recent:   k.prefix + recentPrefix + id,
+			Counter:  own + ":n",
+			Examples: own + ":eg",
+			Details:  own + ":d",
+			Lock:     own + ":lock",
+			Merged:   own + ":dm",
+			Current:  schema.Slot{Label: common + ":start", Counts: common, Ledger: own + ":cut"},
+			Previous: schema.Slot{Label: common + ":pstart", Counts: common + ":last", Ledger: own + ":pcut"},
+		}
 	}
 	return streams
 }
 
-func (k keyspace) marker(writerID string) string {
-	return ownPrefix + string(k) + ":w:" + writerID
+func (k keys) Marker(name string, tagged bool, batch string) string {
+	return k.prefix + ownPrefix + spell(name, tagged) + ":w:" + batch
+}
+
+func spell(name string, tagged bool) string {
+	if tagged {
+		return "{" + name + "}"
+	}
+	return name
 }
 
 // cleanName makes name safe in a key, a hash tag and a shell.
 func cleanName(name string) string {
-	return clip.Text(strings.Map(func(r rune) rune {
+	return schema.Cut(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(" \"'`{}", r) {
 			return '_'
 		}

@@ -17,7 +17,10 @@ type Option func(*config)
 
 type config struct {
 	name        string
+	keys        keys
+	origin      string
 	level       slog.Leveler
+	waitLevel   slog.Leveler
 	json        slog.HandlerOptions
 	groupBy     func(slog.Record) string
 	recentLimit int
@@ -46,6 +49,9 @@ func newConfig(opts []Option) *config {
 	if c.level == nil {
 		c.level = slog.LevelInfo
 	}
+	if c.waitLevel == nil {
+		c.waitLevel = slog.LevelError
+	}
 	return c
 }
 
@@ -54,6 +60,15 @@ func newConfig(opts []Option) *config {
 // characters become "_", and a name is cut at 64 bytes. The default, also for
 // "", is the executable's base name.
 func WithName(name string) Option { return func(c *config) { c.name = name } }
+
+// WithPrefix puts prefix before every key, as given, for an account that is
+// limited to keys such as "shop:*". Read them with [Reader.WithPrefix].
+func WithPrefix(prefix string) Option { return func(c *config) { c.keys = keys{prefix} } }
+
+// WithOrigin says which replica this is, such as "web-3 v2". The causes of
+// warnings and errors are counted by origin. It is cut at 64 bytes. The
+// default, also for "", is the host name.
+func WithOrigin(origin string) Option { return func(c *config) { c.origin = origin } }
 
 // WithLevel sets the lowest level that is logged. The default, also for nil, is [slog.LevelInfo].
 func WithLevel(level slog.Leveler) Option { return func(c *config) { c.level = level } }
@@ -113,6 +128,11 @@ func WithFallback(w io.Writer) Option {
 func WithBuffering(interval time.Duration) Option {
 	return func(c *config) { c.interval = min(max(interval, 0), time.Hour) }
 }
+
+// WithWaitLevel sets the lowest level whose calls still wait under
+// [WithBuffering]. The default, also for nil, is [slog.LevelError]. Raise it where
+// clients can provoke errors. [log.Fatal] and [log.Panic] always wait.
+func WithWaitLevel(level slog.Leveler) Option { return func(c *config) { c.waitLevel = level } }
 
 // WithGroupBy sets what the common set counts a record as. The default, also
 // for nil, is its message. The recent list keeps the full line either way.

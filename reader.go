@@ -10,8 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/hour"
-	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/trend"
@@ -44,7 +43,7 @@ type Reader struct {
 // NewReader returns a Reader that uses client. It does not dial.
 func NewReader(client redis.UniversalClient) *Reader {
 	return &Reader{client, &read.Directory{
-		Client: client, IndexKey: namesKey, Pattern: bookKeysPattern,
+		Client: client, IndexKey: keys{}.Names(), Pattern: bookKeysPattern,
 		NameIn: nameInKey, Clean: cleanName, Streams: streamsOfName,
 	}}
 }
@@ -174,7 +173,7 @@ func (r *Reader) Names(ctx context.Context) ([]Service, error) {
 			for _, severity := range severities {
 				totals[s.Name] = append(totals[s.Name], Total{Severity: severity.name})
 			}
-			services = append(services, Service{s.Name, cmp.Or(last[s.Name], found.Indexed[s.Name]), hour.Of(now).Start(), totals[s.Name]})
+			services = append(services, Service{s.Name, cmp.Or(last[s.Name], found.Indexed[s.Name]), schema.HourOf(now).Start(), totals[s.Name]})
 		}
 	}
 	for _, set := range sets {
@@ -235,7 +234,7 @@ func (r *Reader) Common(ctx context.Context, q Query) (Ranking, error) {
 		return Ranking{}, err
 	}
 	return Ranking{
-		Now: now, Hour: hour.Of(now).Start(),
+		Now: now, Hour: schema.HourOf(now).Start(),
 		Messages: messages[:nLive:nLive], More: len(live) - nLive,
 		Stale: messages[nLive:], MoreStale: len(stale) - nStale,
 	}, nil
@@ -251,7 +250,7 @@ func (r *Reader) messagesOf(ctx context.Context, rows []*trend.Row, withExamples
 			Previous: row.Previous, PreviousLowerBound: row.PreviousLowerBound, HasPrevious: row.HasPrevious,
 			New: row.New, Rate: row.Rate, HasRate: row.HasRate,
 		}
-		if row.Hour != hour.None {
+		if row.Hour != schema.NoHour {
 			messages[i].Hour = row.Hour.Start()
 		}
 		if withExamples {
@@ -277,9 +276,10 @@ func (r *Reader) find(ctx context.Context, q Query) (read.Found, error) {
 // streamsOfName returns the streams of every severity, in both key forms.
 func streamsOfName(name string) []read.Stream {
 	streams := make([]read.Stream, 0, 2*len(severities))
+	forms := [...][]schema.Stream{keys{}.Streams(name, false), keys{}.Streams(name, true)}
 	for s := range severities {
-		for _, keys := range [...]keyspace{bareKeys(name), taggedKeys(name)} {
-			streams = append(streams, read.Stream{Name: name, Severity: s, Stream: keys.stream(severity(s))})
+		for _, form := range forms {
+			streams = append(streams, read.Stream{Name: name, Severity: s, Stream: form[s]})
 		}
 	}
 	return streams
@@ -303,7 +303,7 @@ func (q Query) match() func(read.Entry) bool {
 
 func lineOf(e read.Entry) Line {
 	s := severities[e.Severity]
-	r := parse.Line(e.Raw, s.level)
+	r := line.Parse(e.Raw, s.level)
 	return Line{
 		Name: e.Name, Severity: s.name, Time: r.Time, Level: r.Level, Message: r.Message, Attrs: r.Attrs,
 		Raw: e.Raw, Seq: e.Seq, Skipped: e.Skipped,

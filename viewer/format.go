@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
@@ -15,14 +15,14 @@ const (
 
 // brief returns the start of logged text on one line, with the characters that
 // would hide or reorder it spelled out. Escaping markup is the template's job.
-func brief(s string) string { return term.Text(cut(s, briefBytes)) }
+func brief(s string) string { return show.Text(cut(s, briefBytes)) }
 
 // full is like brief, but keeps the line breaks and indentation of a stack trace.
 func full(s string) string {
 	lines := strings.Split(cut(s, fullBytes), "\n")
 	for i, l := range lines {
 		text := strings.TrimLeft(l, "\t")
-		lines[i] = l[:len(l)-len(text)] + term.Text(text)
+		lines[i] = l[:len(l)-len(text)] + show.Text(text)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -60,5 +60,5 @@ func ago(d time.Duration) string {
 	if d < 5*time.Second {
 		return "now"
 	}
-	return term.Ago(d)
+	return show.Ago(d)
 }

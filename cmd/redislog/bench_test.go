@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 // measure times a whole command, connecting included, with its output discarded.

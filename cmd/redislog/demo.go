@@ -9,8 +9,8 @@ import (
 	"github.com/alicebob/miniredis/v2"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/demo"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/demo"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
 )
 
 const demoLines = 4

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func TestDemoShowsAnIncidentAndIgnoresTheEnvironment(t *testing.T) {

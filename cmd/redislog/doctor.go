@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/levels"
+	"github.com/redislog/redislog/cmd/redislog/internal/levels"
 	"github.com/redislog/redislog/internal/schema"
 )
 

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 var severityStyles = map[string]term.Style{
@@ -33,7 +34,7 @@ func age(t, now time.Time) string {
 	case d < -time.Minute:
 		return "in the future"
 	default:
-		return term.Ago(d)
+		return show.Ago(d)
 	}
 }
 
@@ -42,11 +43,11 @@ func pairs(screen term.Screen, attrs []slog.Attr) string {
 	var b strings.Builder
 	for _, a := range attrs {
 		b.WriteByte(' ')
-		b.WriteString(screen.Paint(term.Dim, term.Word(a.Key)+"="))
+		b.WriteString(screen.Paint(term.Dim, show.Word(a.Key)+"="))
 		if a.Value.Kind() == slog.KindString {
-			b.WriteString(term.Word(a.Value.String()))
+			b.WriteString(show.Word(a.Value.String()))
 		} else {
-			b.WriteString(term.Text(a.Value.String())) // JSON, which delimits itself
+			b.WriteString(show.Text(a.Value.String())) // JSON, which delimits itself
 		}
 	}
 	return b.String()
@@ -64,7 +65,7 @@ func header(titles ...string) []term.Cell {
 
 // printEach prints a line of JSON for each item.
 func printEach[T, J any](c *console, items []T, jsonOf func(T) J) error {
-	e := newEncoder(term.JSONLines(c.out))
+	e := newEncoder(show.JSONLines(c.out))
 	for _, item := range items {
 		if err := e.Encode(jsonOf(item)); err != nil {
 			return err

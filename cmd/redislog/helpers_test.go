@@ -17,8 +17,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/redistest"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 const asCommand = "REDISLOG_TEST_AS_COMMAND"

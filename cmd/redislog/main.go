@@ -20,7 +20,8 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
@@ -126,5 +127,5 @@ func redact(text string) string { return credentials.ReplaceAllString(text, "${1
 // note writes one line to standard error, after what has been printed so far.
 func (c *console) note(format string, args ...any) {
 	c.out.Flush()
-	fmt.Fprintln(c.err, "redislog:", term.Text(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.err, "redislog:", show.Text(fmt.Sprintf(format, args...)))
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/connect"
-	"github.com/redislog/redislog/internal/pipe"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/connect"
+	"github.com/redislog/redislog/cmd/redislog/internal/pipe"
+	"github.com/redislog/redislog/internal/show"
 )
 
 // pipeInterval is how long a line may wait to share a write with others.
@@ -64,7 +64,7 @@ func (c *console) pipe(ctx context.Context, to server, level slog.Level, options
 	h := redislog.NewHandler(conn.Client, append(options,
 		redislog.WithLevel(slog.Level(math.MinInt)),
 		redislog.WithBuffering(pipeInterval),
-		redislog.WithFallback(term.JSONLines(c.err)))...)
+		redislog.WithFallback(show.JSONLines(c.err)))...)
 	readErr := pipe.Copy(ctx, h, c.in, level)
 
 	ctx, cancel := context.WithTimeout(patient, to.timeout)

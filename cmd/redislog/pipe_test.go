@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func TestPipeStoresEveryLineOnceAndInOrder(t *testing.T) {

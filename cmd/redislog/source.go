@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/connect"
+	"github.com/redislog/redislog/cmd/redislog/internal/connect"
 )
 
 const defaultURL = "redis://localhost:6379"

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 var tailCommand = command{
@@ -96,7 +97,7 @@ func (t *tail) fit(lines []redislog.Line) {
 	now := time.Now()
 	for _, l := range lines {
 		t.dated = t.dated || !l.Time.IsZero() && !sameDay(l.Time, now)
-		t.nameColumns = max(t.nameColumns, term.Width(term.Text(l.Name)))
+		t.nameColumns = max(t.nameColumns, term.Width(show.Text(l.Name)))
 	}
 }
 
@@ -106,7 +107,7 @@ func (t *tail) print(lines ...redislog.Line) error {
 	}
 	t.fit(lines)
 	for _, l := range lines {
-		name, attrs := term.Text(l.Name), pairs(t.screen, l.Attrs)
+		name, attrs := show.Text(l.Name), pairs(t.screen, l.Attrs)
 		if attrs != "" {
 			attrs = " " + attrs
 		}
@@ -114,7 +115,7 @@ func (t *tail) print(lines ...redislog.Line) error {
 			t.screen.Paint(term.Dim, clock(l.Time, t.dated)),
 			t.screen.Paint(severityStyles[l.Severity], fmt.Sprintf("%-8s", l.Severity)),
 			name, t.nameColumns-term.Width(name), "",
-			t.screen.Paint(term.Bold, term.Text(l.Message)), attrs)
+			t.screen.Paint(term.Bold, show.Text(l.Message)), attrs)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func TestTailMergesAndFilters(t *testing.T) {

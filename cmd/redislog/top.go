@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
 )
 
 const (

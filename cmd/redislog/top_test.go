@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/internal/redistest"
-	"github.com/redislog/redislog/internal/term"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func incident(t *testing.T) shell {

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"log/slog"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // exampleBytes is the most that a batch holds of rendered examples for each
@@ -23,7 +23,7 @@ const (
 // A Record is one log call. It has either Text, or a Format that will render a
 // slog.Record later. That one is passed beside it, which keeps it off the heap.
 type Record struct {
-	Hour    hour.Hour
+	Hour    schema.Hour
 	Message string // what is counted
 	Text    string
 	Format  *line.Format

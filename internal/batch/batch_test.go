@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 func TestShedKeepsTheNewestLinesInOrder(t *testing.T) {
@@ -34,19 +34,19 @@ func TestShedKeepsTheNewestLinesInOrder(t *testing.T) {
 }
 
 func TestManyHoursReduceToTheNewest(t *testing.T) {
-	now := hour.Of(time.Now())
+	now := schema.HourOf(time.Now())
 	b := New(1)
-	for h := range hour.Hour(maxHours - 2) {
+	for h := range schema.Hour(maxHours - 2) {
 		b.Add(&Record{Hour: now - h}, nil, false)
 	}
-	for _, ahead := range []hour.Hour{5, 900, 70} {
+	for _, ahead := range []schema.Hour{5, 900, 70} {
 		b.Add(&Record{Hour: now + ahead}, nil, false)
 	}
-	got := map[hour.Hour]uint64{}
+	got := map[schema.Hour]uint64{}
 	for _, tally := range b.Tallies() {
 		got[tally.Hour-now] = tally.Entries[0].Count
 	}
-	if diff := cmp.Diff(map[hour.Hour]uint64{900: 3, 0: 1, -1: 1}, got); diff != "" {
+	if diff := cmp.Diff(map[schema.Hour]uint64{900: 3, 0: 1, -1: 1}, got); diff != "" {
 		t.Errorf("counts by hours from now (-want +got):\n%s", diff)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -20,7 +19,7 @@ const (
 func (b *Batch) Tallies() []*Tally { return b.tallies }
 
 // tally returns the tally of h, starting it if need be.
-func (b *Batch) tally(h hour.Hour) *Tally {
+func (b *Batch) tally(h schema.Hour) *Tally {
 	for _, t := range b.tallies {
 		if t.Hour == h {
 			return t
@@ -48,7 +47,7 @@ func (b *Batch) limitHours() {
 	}
 	slices.SortFunc(b.tallies, func(x, y *Tally) int { return cmp.Compare(y.Hour, x.Hour) })
 	keep := 2
-	if now := hour.Of(time.Now()); b.tallies[0].Hour > now {
+	if now := schema.HourOf(time.Now()); b.tallies[0].Hour > now {
 		for len(b.tallies) > 1 && b.tallies[1].Hour > now {
 			b.tallies[0].absorb(b.tallies[1])
 			b.tallies = slices.Delete(b.tallies, 1, 2)

@@ -4,16 +4,13 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/redislog/redislog/internal/clip"
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
-	"github.com/redislog/redislog/internal/topk"
 )
 
 // A Tally counts the messages of one hour, under the same cap as a common set.
 type Tally struct {
-	Hour    hour.Hour
+	Hour    schema.Hour
 	Entries []*Entry // those beyond its length are spare, or nil
 
 	byMessage    map[string]*Entry
@@ -25,7 +22,7 @@ type Tally struct {
 // An Entry is one distinct message.
 type Entry struct {
 	Message string
-	topk.Score
+	schema.Score
 
 	// The line of its first record is one of these.
 	example string
@@ -44,7 +41,7 @@ func clipExample(text string) string {
 	if len(text) <= schema.MaxExampleBytes {
 		return text
 	}
-	return string(clip.JSON([]byte(text), schema.MaxExampleBytes))
+	return string(line.Cut([]byte(text), schema.MaxExampleBytes))
 }
 
 // Overflowed reports whether any message has been evicted.
@@ -120,7 +117,7 @@ func (t *Tally) newEntry(message string) *Entry {
 }
 
 func (t *Tally) prune() {
-	kept, evicted, floor := topk.Prune(t.Entries, func(e *Entry) *topk.Score { return &e.Score })
+	kept, evicted, floor := schema.Prune(t.Entries, func(e *Entry) *schema.Score { return &e.Score })
 	t.forget(evicted)
 	t.Entries, t.floor = kept, max(t.floor, floor)
 }

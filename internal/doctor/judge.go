@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 )
 
 // A Status is the outcome of a check.
@@ -64,7 +64,7 @@ func (v verdict) problemIf(bad bool, remedy string) verdict {
 }
 
 func refusal(err error) verdict {
-	return verdict{statusSkipped, "Redis refused: " + reply.WithoutArgs(err).Error(), "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL."}
+	return verdict{statusSkipped, "Redis refused: " + goredis.WithoutArgs(err).Error(), "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL."}
 }
 
 func (v verdict) of(check Check, subject string) Finding {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -109,7 +108,7 @@ func (j judgement) fullSet(k *key) verdict {
 	}
 	// Pruning leaves a set well below the limit, but with a ledger for its hour.
 	ledgerHour := schema.ParseLedger(j.byName[k.slot.Ledger].head).Hour
-	pruned := ledgerHour != hour.None && ledgerHour == hour.Parse(j.byName[k.slot.Label].head)
+	pruned := ledgerHour != schema.NoHour && ledgerHour == schema.ParseHour(j.byName[k.slot.Label].head)
 	seen := fine("is full, with %d distinct messages", k.elements)
 	if pruned {
 		seen = fine("had too many distinct messages: %d are left, and their counts are lower bounds", k.elements)
@@ -122,8 +121,8 @@ func (j judgement) futureStart(k *key) verdict {
 	if k.role != label || k.head == "" {
 		return passed
 	}
-	h := hour.Parse(k.head)
-	if h == hour.None {
+	h := schema.ParseHour(k.head)
+	if h == schema.NoHour {
 		return verdict{statusProblem, "does not hold an hour such as 2027-01-02T15:00:00", "Find what else writes this key, and delete it: the next write then opens this hour."}
 	}
 	now := j.nowAt(k.shard)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 const (
@@ -205,7 +205,7 @@ func (j judgement) busiest(keys []*key) verdict {
 			continue
 		}
 		l := load{name: k.name, rate: j.byName[k.tally].rate}
-		if hour.Parse(j.byName[k.slot.Label].head) == hour.Of(j.nowAt(k.shard)) {
+		if schema.ParseHour(j.byName[k.slot.Label].head) == schema.HourOf(j.nowAt(k.shard)) {
 			l.thisHour = k.total
 		}
 		if l.rate > 0 || l.thisHour > 0 {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -50,7 +49,7 @@ func (f *fixture) add(keys ...*key) {
 	f.keys = append(f.keys, keys...)
 }
 
-func (f *fixture) addLedger(h hour.Hour) {
+func (f *fixture) addLedger(h schema.Hour) {
 	f.add(&key{name: "ledger", role: ledger, head: string(schema.Ledger{Hour: h}.Encode())})
 }
 
@@ -85,8 +84,8 @@ func TestJudge(t *testing.T) {
 		{"a huge key", func(f *fixture) { f.list.bytes, f.list.longest, f.list.unread = 1e9, 0, true }, "problem element-size list; problem largest a", "average 1.0 MB"},
 		{"the budget is spent", func(f *fixture) { f.list.unread = true }, "skipped element-size list", "100.0 MB"},
 		{"a set at its cap", func(f *fixture) { f.set.elements = 1000 }, "problem full-set set", "MaskVariables"},
-		{"a pruned set", func(f *fixture) { f.set.elements = 800; f.addLedger(hour.Of(now)) }, "problem full-set set", "lower bounds"},
-		{"another hour's ledger", func(f *fixture) { f.addLedger(hour.Of(now) - 1) }, "", ""},
+		{"a pruned set", func(f *fixture) { f.set.elements = 800; f.addLedger(schema.HourOf(now)) }, "problem full-set set", "lower bounds"},
+		{"another hour's ledger", func(f *fixture) { f.addLedger(schema.HourOf(now) - 1) }, "", ""},
 		{"the next hour", func(f *fixture) { f.start.head = "2027-01-02T16:00:00" }, "problem future-start start", "15:30:00 UTC"},
 		{"the next hour, a second early", func(f *fixture) { f.start.head, f.now = "2027-01-02T16:00:00", now.Add(1799*time.Second) }, "", ""},
 		{"the next hour, by a slow local clock", func(f *fixture) { f.start.head, f.a.skew = "2027-01-02T16:00:00", time.Hour }, "problem clock a", "1h0m0s ahead"},

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -50,7 +50,7 @@ func (b *batch) send(ctx context.Context) error {
 			for _, check := range r.checks {
 				b.refused[check] = cmp.Or(b.refused[check], err)
 			}
-		case reply.IsAbsent(err):
+		case goredis.IsAbsent(err):
 			// The key has gone, or is someone else's.
 		default:
 			return err

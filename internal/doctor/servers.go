@@ -12,7 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/shard"
+	"github.com/redislog/redislog/internal/goredis"
 )
 
 const (
@@ -80,7 +80,7 @@ func (i info) sum(fields ...string) (total float64, ok bool) {
 // findShards lists the shards, with the clock, slow log and keys of each.
 func (e *exam) findShards(ctx context.Context) error {
 	var mu sync.Mutex
-	err := shard.Each(ctx, e.client, func(_ context.Context, _ string, node redis.UniversalClient) error {
+	err := goredis.EachShard(ctx, e.client, func(_ context.Context, _ string, node redis.UniversalClient) error {
 		s := &server{addr: "server", node: node, db: -1}
 		if c, ok := node.(interface{ Options() *redis.Options }); ok {
 			// Under Sentinel, go-redis puts a placeholder for the address.
@@ -140,7 +140,7 @@ func (e *exam) shardOf(ctx context.Context, key string) string {
 
 func (s *server) scan(ctx context.Context, scope scope) error {
 	for _, pattern := range scope.Patterns {
-		scan, done := shard.NewScan(pattern), false
+		scan, done := goredis.NewScan(pattern), false
 		for seen := 0; !done && seen < scanKeys && len(s.found) <= maxKeys; seen += scanStep {
 			names, ended, err := scan.Step(ctx, s.node, scanStep)
 			if err != nil {

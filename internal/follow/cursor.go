@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -89,12 +89,12 @@ func (c *cursor) compare(l *read.List) (step, bool) {
 		}
 	}
 
-	// No line is one that was seen. If the counter went back, Redis either started
+	// No raw is one that was seen. If the counter went back, Redis either started
 	// afresh or went back further than is remembered, and only the times tell which.
 	// The same goes for a list that was there all along, but found late.
 	if added < 0 || len(c.seen) == 0 {
-		for i, line := range l.Lines {
-			if t := parse.Time(line); !t.IsZero() && t.Before(c.since) {
+		for i, raw := range l.Lines {
+			if t := line.TimeOf(raw); !t.IsZero() && t.Before(c.since) {
 				return step{fresh: i, seen: lines}, true
 			}
 		}
@@ -109,7 +109,7 @@ func (c *cursor) compare(l *read.List) (step, bool) {
 func (c *cursor) advance(l *read.List, s step) []read.Entry {
 	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, s.seen, time.Time{}
 	if len(l.Lines) > 0 {
-		c.since = parse.Time(l.Lines[0])
+		c.since = line.TimeOf(l.Lines[0])
 	}
 	entries := l.Entries(s.fresh)
 	if len(entries) > 0 {

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/redislog/redislog/internal/read"
-	"github.com/redislog/redislog/internal/redistest"
 	"github.com/redislog/redislog/internal/schema"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 const listLimit = 100

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"log/slog"
 
-	"github.com/redislog/redislog/internal/clip"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -76,7 +75,7 @@ var Plain = NewFormat(slog.HandlerOptions{})
 type echo struct{}
 
 func (echo) Write(p []byte) (int, error) {
-	return len(p), output(clip.JSON(bytes.TrimSuffix(p, []byte("\n")), schema.MaxLineBytes))
+	return len(p), output(Cut(bytes.TrimSuffix(p, []byte("\n")), schema.MaxLineBytes))
 }
 
 type output string

@@ -5,6 +5,7 @@ package mask
 import (
 	"strings"
 	"unicode"
+	"unsafe"
 )
 
 const placeholder = "<*>"
@@ -17,16 +18,35 @@ const placeholder = "<*>"
 // The result depends on message alone. Variables allocates once if it changes
 // the message, and otherwise not at all.
 func Variables(message string) string {
+	s, ok := firstVariable(message)
+	if !ok {
+		return message
+	}
+	// At worst, every other byte from here on becomes a placeholder.
+	masked := replace(make([]byte, 0, s.start+len(placeholder)+2*(len(s.text)-s.end)), s)
+	return unsafe.String(&masked[0], len(masked))
+}
+
+// Append appends what Variables returns to dst. It allocates only to grow dst.
+func Append(dst []byte, message string) []byte {
+	if s, ok := firstVariable(message); ok {
+		return replace(dst, s)
+	}
+	return append(dst, message...)
+}
+
+// firstVariable returns a scanner at the first part of message that is to be masked.
+func firstVariable(message string) (scanner, bool) {
 	for _, separators := range [...]class{tokenSeparators, partSeparators} {
 		s := scanner{text: message, separators: separators}
 		if !s.next() {
 			break
 		}
 		if leavesWord(s) {
-			return replace(s)
+			return s, true
 		}
 	}
-	return message
+	return scanner{}, false
 }
 
 // leavesWord reports whether the text has a letter outside its variables.
@@ -42,19 +62,14 @@ func leavesWord(s scanner) bool {
 }
 
 // replace masks the variable that the scanner is at and all that follow.
-func replace(s scanner) string {
-	var b strings.Builder
-	// At worst, every other byte from here on becomes a placeholder.
-	b.Grow(s.start + len(placeholder) + 2*(len(s.text)-s.end))
+func replace(dst []byte, s scanner) []byte {
 	from := 0
 	for more := true; more; more = s.next() {
 		// A date, or a list of any length, is one variable.
 		if gap := s.text[from:s.start]; from == 0 || strings.TrimLeft(gap, ", ") != "" {
-			b.WriteString(gap)
-			b.WriteString(placeholder)
+			dst = append(append(dst, gap...), placeholder...)
 		}
 		from = s.end
 	}
-	b.WriteString(s.text[from:])
-	return b.String()
+	return append(dst, s.text[from:]...)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/parse"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -96,7 +96,7 @@ func (l *List) Entries(n int) []Entry {
 	var at time.Time
 	for i := cap(entries) - 1; i >= 0; i-- {
 		// A line with no time stays behind the one before it.
-		if t := parse.Time(l.Lines[i]); !t.IsZero() {
+		if t := line.TimeOf(l.Lines[i]); !t.IsZero() {
 			at = t
 		}
 		entries = append(entries, Entry{Stream: &stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at})

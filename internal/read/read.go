@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -83,7 +83,7 @@ func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
 	err := Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
 		for _, cmd := range cmds[:required] {
-			if err := cmd.Err(); err != nil && !reply.IsAbsent(err) {
+			if err := cmd.Err(); err != nil && !goredis.IsAbsent(err) {
 				return err
 			}
 		}

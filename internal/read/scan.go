@@ -9,9 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
-	"github.com/redislog/redislog/internal/shard"
 )
 
 const (
@@ -31,7 +30,7 @@ type scanner struct {
 
 // progress is how far the scan of one shard has come.
 type progress struct {
-	scan     *shard.Scan
+	scan     *goredis.Scan
 	names    map[string]bool // found in this pass
 	previous map[string]bool // found in the last whole pass; nil before one has ended
 }
@@ -67,8 +66,8 @@ func (d *Directory) addScanned(ctx context.Context, names map[string]time.Time) 
 func (d *Directory) scan(ctx context.Context) error {
 	var mu sync.Mutex
 	shards := make(map[string]*progress)
-	err := shard.Each(ctx, d.Client, func(ctx context.Context, addr string, node redis.UniversalClient) error {
-		p := cmp.Or(d.shards[addr], &progress{scan: shard.NewScan(d.Pattern), names: make(map[string]bool)})
+	err := goredis.EachShard(ctx, d.Client, func(ctx context.Context, addr string, node redis.UniversalClient) error {
+		p := cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(d.Pattern), names: make(map[string]bool)})
 		mu.Lock()
 		shards[addr] = p
 		mu.Unlock()
@@ -82,7 +81,7 @@ func (d *Directory) scan(ctx context.Context) error {
 
 func (d *Directory) advance(ctx context.Context, node redis.UniversalClient, p *progress) error {
 	keys, done, err := p.scan.Step(ctx, node, scanKeys)
-	if reply.IsUnavailable(err) {
+	if goredis.IsUnavailable(err) {
 		return nil // the index will have to do
 	}
 	for _, key := range keys {

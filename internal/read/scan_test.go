@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/internal/redistest"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func TestScanOfALargeRedisGoesOnInBoundedSteps(t *testing.T) {

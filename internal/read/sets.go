@@ -8,7 +8,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -18,17 +17,17 @@ const maxScore = 1 << 50
 // A Set is the counts in one of a stream's two slots.
 type Set struct {
 	*Stream
-	Last       bool      // it is the :last set
-	Hour       hour.Hour // hour.None if its label is missing or malformed
-	Counts     []Count   // the highest schema.MaxElements, if they were asked for
-	LowerBound bool      // it may lack messages, or understate them
-	Slack      int64     // the most that a count can be understated
+	Last       bool        // it is the :last set
+	Hour       schema.Hour // schema.NoHour if its label is missing or malformed
+	Counts     []Count     // the highest schema.MaxElements, if they were asked for
+	LowerBound bool        // it may lack messages, or understate them
+	Slack      int64       // the most that a count can be understated
 }
 
 // IsCurrent reports whether s counts as of the hour that holds now. Writers count
 // into a set that is one hour ahead: another's clock is fast.
 func (s *Set) IsCurrent(now time.Time) bool {
-	return s.Hour == hour.Of(now) || s.Hour == hour.Of(now)+1
+	return s.Hour == schema.HourOf(now) || s.Hour == schema.HourOf(now)+1
 }
 
 // A Count is how often a message was logged.
@@ -108,7 +107,7 @@ func readSets(ctx context.Context, client redis.UniversalClient, streams []Strea
 	sets := make([]Set, 0, 2*len(streams))
 	for _, s := range snapshots {
 		for i, r := range s.replies {
-			set := Set{Stream: s.stream, Last: i == 1, Hour: hour.Parse(r.after.Val())}
+			set := Set{Stream: s.stream, Last: i == 1, Hour: schema.ParseHour(r.after.Val())}
 			if r.counts != nil {
 				set.fill(r.counts.Val(), schema.ParseLedger(r.ledger.Val()))
 			}
@@ -126,7 +125,7 @@ func (s *Set) fill(members []redis.Z, ledger schema.Ledger) {
 		}
 	}
 	s.LowerBound = len(members) > schema.ExactMessages
-	if ledger.Hour != hour.None && ledger.Hour == s.Hour {
+	if ledger.Hour != schema.NoHour && ledger.Hour == s.Hour {
 		s.LowerBound, s.Slack = true, int64(min(ledger.Floor, maxScore))
 	}
 }
@@ -155,7 +154,7 @@ func Examples(ctx context.Context, client redis.UniversalClient, members []Membe
 	}
 	examples := make([]string, len(members))
 	for i, m := range members {
-		if lines[i] != nil && len(lines[i].Val()) > 0 && hour.Parse(labels[i].Val()) == m.Set.Hour {
+		if lines[i] != nil && len(lines[i].Val()) > 0 && schema.ParseHour(labels[i].Val()) == m.Set.Hour {
 			examples[i] = lines[i].Val()[0]
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/hour"
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // maxConflicts bounds Retry. Each conflict is another writer's progress, so
@@ -90,7 +90,7 @@ func Retry(attempt func() error) error {
 // A Need is a stream that is about to get records of the given hours.
 type Need struct {
 	*Stream
-	Hours []hour.Hour
+	Hours []schema.Hour
 }
 
 // Prepare watches and reads whatever Turn will need and the guard does not
@@ -134,9 +134,9 @@ func (g *Guard) read(needs []Need, complete bool, marked func(string)) error {
 	cmds, err := pipe.Exec(ctx)
 	if err := cause(cmds, err, func(cmd redis.Cmder) bool {
 		if cmd == redis.Cmder(clock) {
-			return reply.IsUnavailable(cmd.Err())
+			return goredis.IsUnavailable(cmd.Err())
 		}
-		return reply.IsAbsent(cmd.Err())
+		return goredis.IsAbsent(cmd.Err())
 	}); err != nil || Foreign(marker) != nil {
 		g.fresh = nil
 		return cmp.Or(err, Foreign(marker))

@@ -6,12 +6,12 @@ package rotate
 import (
 	"time"
 
-	"github.com/redislog/redislog/internal/hour"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // Stored is what Redis holds in one slot.
 type Stored struct {
-	Hour      hour.Hour     // hour.None if the label is missing or malformed
+	Hour      schema.Hour   // schema.NoHour if the label is missing or malformed
 	TTL       time.Duration // of the label; negative if it has none
 	Size      int           // of the set
 	HasLedger bool
@@ -23,7 +23,7 @@ func (s Stored) expiring() bool { return s.TTL < time.Minute }
 
 // A Plan is the hours that the slots must hold, and the steps, in order, to get there.
 type Plan struct {
-	Current, Previous hour.Hour
+	Current, Previous schema.Hour
 
 	Merge        bool // both sets are of one hour: add the previous to the current
 	DropPrevious bool // delete the previous slot
@@ -34,20 +34,20 @@ type Plan struct {
 }
 
 // Decide plans a write of records from the given hours, when Redis's clock is in the hour now.
-func Decide(current, previous Stored, hours []hour.Hour, now hour.Hour) Plan {
+func Decide(current, previous Stored, hours []schema.Hour, now schema.Hour) Plan {
 	var p Plan
 	start, pstart := current.Hour, previous.Hour
 	if previous.Size == 0 || pstart > now+1 {
-		pstart = hour.None
+		pstart = schema.NoHour
 	}
-	if start == hour.None || start > now+1 {
-		start = hour.None
-		if current.Size > 0 || pstart != hour.None {
+	if start == schema.NoHour || start > now+1 {
+		start = schema.NoHour
+		if current.Size > 0 || pstart != schema.NoHour {
 			start = now
 		}
 	}
-	if pstart != hour.None && pstart >= start {
-		p.Merge, p.DropPrevious, pstart = pstart == start, true, hour.None
+	if pstart != schema.NoHour && pstart >= start {
+		p.Merge, p.DropPrevious, pstart = pstart == start, true, schema.NoHour
 	}
 
 	p.Current = start
@@ -70,13 +70,13 @@ func Decide(current, previous Stored, hours []hour.Hour, now hour.Hour) Plan {
 	p.Shift = displaced && p.Previous == start
 	p.DropCurrent = displaced && !p.Shift
 	p.OpenCurrent = p.Current != current.Hour || current.expiring() || p.Merge // merging clears the TTL
-	p.OpenPrevious = replaced || p.Previous != hour.None && previous.expiring()
+	p.OpenPrevious = replaced || p.Previous != schema.NoHour && previous.expiring()
 	return p
 }
 
 // countsIn returns the hour that a record of hour h counts in: never one that
 // Redis's clock has not reached, unless a writer with a fast clock has opened it.
-func countsIn(h, start, now hour.Hour) hour.Hour {
+func countsIn(h, start, now schema.Hour) schema.Hour {
 	if h < now {
 		return h
 	}

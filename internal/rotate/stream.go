@@ -10,8 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/hour"
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -33,7 +32,7 @@ type Stream struct {
 // A Target is a slot as a transaction will find it once its labels are right.
 type Target struct {
 	schema.Slot
-	Hour     hour.Hour
+	Hour     schema.Hour
 	Size     int         // of the set
 	Before   schema.Slot // where the set is until then
 	Deadline time.Time
@@ -43,11 +42,11 @@ type Target struct {
 // A Turn is where one transaction puts a stream's counts.
 type Turn struct {
 	Current, Previous Target
-	now               hour.Hour
+	now               schema.Hour
 }
 
 // Target returns the slot that counts the records of hour h, or nil if h is older than both.
-func (t *Turn) Target(h hour.Hour) *Target {
+func (t *Turn) Target(h schema.Hour) *Target {
 	switch countsIn(h, t.Current.Hour, t.now) {
 	case t.Current.Hour:
 		return &t.Current
@@ -61,9 +60,9 @@ func (t *Turn) Target(h hour.Hour) *Target {
 func (s *Stream) SetSize(n int) { s.current.Size = n }
 
 // steady reports whether records of these hours can go to the current slot as it stands.
-func (s *Stream) steady(hours []hour.Hour) bool {
-	return s.current.Hour <= hour.Of(s.now) && !s.current.expiring() &&
-		!slices.ContainsFunc(hours, func(h hour.Hour) bool { return h != s.current.Hour })
+func (s *Stream) steady(hours []schema.Hour) bool {
+	return s.current.Hour <= schema.HourOf(s.now) && !s.current.expiring() &&
+		!slices.ContainsFunc(hours, func(h schema.Hour) bool { return h != s.current.Hour })
 }
 
 // queueRead adds the commands that read s to pipe, and returns the function
@@ -75,7 +74,7 @@ func (s *Stream) queueRead(ctx context.Context, pipe redis.Pipeliner, complete b
 	pipe.ZCard(ctx, s.Keys.Examples)
 	counter := pipe.Get(ctx, s.Keys.Counter)
 	current := queueSlot(ctx, pipe, s.Keys.Current)
-	previous := func() Stored { return Stored{Hour: hour.None} }
+	previous := func() Stored { return Stored{Hour: schema.NoHour} }
 	if complete {
 		previous = queueSlot(ctx, pipe, s.Keys.Previous)
 	}
@@ -98,13 +97,13 @@ func queueSlot(ctx context.Context, pipe redis.Pipeliner, keys schema.Slot) func
 	label, ttl := pipe.Get(ctx, keys.Label), pipe.PTTL(ctx, keys.Label)
 	size, ledger := pipe.ZCard(ctx, keys.Counts), pipe.StrLen(ctx, keys.Ledger)
 	return func() Stored {
-		return Stored{hour.Parse(label.Val()), ttl.Val(), int(size.Val()), ledger.Val() > 0}
+		return Stored{schema.ParseHour(label.Val()), ttl.Val(), int(size.Val()), ledger.Val() > 0}
 	}
 }
 
 // Foreign returns an error that names cmd's key, if Redis found it to be of another type.
 func Foreign(cmd redis.Cmder) error {
-	if err := cmd.Err(); reply.IsWrongType(err) {
+	if err := cmd.Err(); goredis.IsWrongType(err) {
 		return fmt.Errorf("key %s: %w", cmd.Args()[1], err)
 	}
 	return nil
@@ -120,8 +119,8 @@ func (s *Stream) target(keys schema.Slot, stored Stored) Target {
 
 // Turn adds to tx whatever rotation or repair s needs before records of these
 // hours are counted. The guard must have been prepared for them.
-func (g *Guard) Turn(tx *Tx, s *Stream, hours []hour.Hour) Turn {
-	t := Turn{s.target(s.Keys.Current, s.current), s.target(s.Keys.Previous, s.previous), hour.Of(s.now)}
+func (g *Guard) Turn(tx *Tx, s *Stream, hours []schema.Hour) Turn {
+	t := Turn{s.target(s.Keys.Current, s.current), s.target(s.Keys.Previous, s.previous), schema.HourOf(s.now)}
 	if s.settled = s.steady(hours); s.settled {
 		return t
 	}

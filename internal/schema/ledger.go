@@ -3,8 +3,6 @@ package schema
 import (
 	"encoding/binary"
 	"math"
-
-	"github.com/redislog/redislog/internal/hour"
 )
 
 // A Ledger records how much an overflowed common set may have missed, so that
@@ -14,7 +12,7 @@ import (
 // It is stored as little-endian integers: the hour and the floor in 64 bits
 // each, then for each message the low 32 bits of its ID and Missed in 32 bits.
 type Ledger struct {
-	Hour   hour.Hour
+	Hour   Hour
 	Floor  uint64            // the most that a message not in Missed can have been missed
 	Missed map[uint32]uint64 // the same, for each message that survived the last pruning
 }
@@ -23,14 +21,14 @@ type Ledger struct {
 const LedgerHeaderBytes = 16
 
 // ParseLedger decodes a stored ledger, or its header alone. The Hour of a
-// missing or malformed one is hour.None.
+// missing or malformed one is NoHour.
 func ParseLedger(stored string) Ledger {
 	b := []byte(stored)
 	if len(b) < LedgerHeaderBytes || len(b)%8 != 0 {
-		return Ledger{Hour: hour.None}
+		return Ledger{Hour: NoHour}
 	}
 	le := binary.LittleEndian
-	l := Ledger{hour.Hour(le.Uint64(b)), le.Uint64(b[8:]), make(map[uint32]uint64, len(b)/8)}
+	l := Ledger{Hour(le.Uint64(b)), le.Uint64(b[8:]), make(map[uint32]uint64, len(b)/8)}
 	for b = b[LedgerHeaderBytes:]; len(b) > 0; b = b[8:] {
 		l.Missed[le.Uint32(b)] = uint64(le.Uint32(b[4:]))
 	}

@@ -13,11 +13,25 @@ const (
 	MaxExampleBytes = 1000   // of an example line
 )
 
+// Keys names every key. The root package's keys.go implements it. Tagged keys
+// have the name as a hash tag, so that they share a slot.
+type Keys interface {
+	// Names is the sorted set of the names that logged last.
+	Names() string
+	// Streams returns a name's streams, by severity.
+	Streams(name string, tagged bool) []Stream
+	// Marker is the string that says that a writer's batch was stored.
+	Marker(name string, tagged bool, batch string) string
+}
+
 // A Stream is the keys of one name and severity.
 type Stream struct {
 	Recent   string // list: the newest lines, newest first
 	Counter  string // string: how many records Recent has been given, trimmed ones included
 	Examples string // sorted set: lines of the current hour, scored by the ID of their message
+	Details  string // list: what package details encodes
+	Lock     string // string: held for a moment by the writer that prunes the set
+	Merged   string // string: set at each merge of Details, so that two cannot both commit
 	Current  Slot
 	Previous Slot
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/redislog/redislog/internal/batch"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
-	"github.com/redislog/redislog/internal/topk"
 )
 
 // counts is what one transaction does to one common set.
@@ -24,7 +23,7 @@ type counts struct {
 type member struct {
 	message string
 	id      int64
-	topk.Score
+	schema.Score
 	stored uint64 // its score in Redis
 }
 
@@ -117,7 +116,7 @@ func (c *counts) prune(stored []redis.Z, old schema.Ledger) schema.Ledger {
 		find(e.Message).Count += e.Count
 	}
 
-	kept, evicted, floor := topk.Prune(members, func(m *member) *topk.Score { return &m.Score })
+	kept, evicted, floor := schema.Prune(members, func(m *member) *schema.Score { return &m.Score })
 	for _, m := range evicted {
 		delete(byMessage, m.message)
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -17,7 +16,7 @@ const exampleInterval = 10 * time.Second
 // keeps examples out of most transactions.
 type sentExamples struct {
 	ids     map[int64]bool
-	hour    hour.Hour
+	hour    schema.Hour
 	since   time.Time
 	setSize int
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/batch"
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/rotate"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // A transaction takes no further severity once it is this large.
@@ -115,8 +115,8 @@ func (l *Lease) attempt(parts []*Part) error {
 	return err
 }
 
-func hoursOf(b *batch.Batch) []hour.Hour {
-	hours := make([]hour.Hour, len(b.Tallies()))
+func hoursOf(b *batch.Batch) []schema.Hour {
+	hours := make([]schema.Hour, len(b.Tallies()))
 	for i, t := range b.Tallies() {
 		hours[i] = t.Hour
 	}
@@ -130,7 +130,7 @@ type receipt struct {
 	examples   []int64 // the IDs of the examples that were sent
 }
 
-func (l *Lease) queuePart(tx *rotate.Tx, p *Part, hours []hour.Hour) (receipt, error) {
+func (l *Lease) queuePart(tx *rotate.Tx, p *Part, hours []schema.Hour) (receipt, error) {
 	s := &l.streams[p.Severity]
 	r := receipt{first: tx.Len()}
 	l.queueLines(tx, s, p.Batch)

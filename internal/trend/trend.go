@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // A Row is one message of one name and severity.
 type Row struct {
 	read.Member // in the newest set that has it
-	Hour        hour.Hour
+	Hour        schema.Hour
 
 	Count, Previous                int64
 	LowerBound, PreviousLowerBound bool
@@ -53,7 +53,7 @@ func Rank(sets []read.Set, now time.Time) (live, stale []*Row) {
 	established := make(map[string]bool) // names that logged before this hour
 	for i := range sets {
 		s := &sets[i]
-		if s.Hour != hour.None && s.Hour < hour.Of(now) {
+		if s.Hour != schema.NoHour && s.Hour < schema.HourOf(now) {
 			established[s.Name] = true
 		}
 		key := stream{s.Name, s.Severity}
@@ -61,7 +61,7 @@ func Rank(sets []read.Set, now time.Time) (live, stale []*Row) {
 		switch {
 		case s.IsCurrent(now):
 			h.current = append(h.current, s)
-		case s.Hour == hour.Of(now)-1:
+		case s.Hour == schema.HourOf(now)-1:
 			h.previous = append(h.previous, s)
 		default:
 			h.other = append(h.other, s)
@@ -87,7 +87,7 @@ func (h history) appendRows(all []*Row, now time.Time, established bool) []*Row 
 	rowOf := func(s *read.Set, message string) *Row {
 		row := rows[message]
 		if row == nil {
-			row = &Row{Member: read.Member{Set: s, Message: message}, Hour: hour.Of(now), HasPrevious: established}
+			row = &Row{Member: read.Member{Set: s, Message: message}, Hour: schema.HourOf(now), HasPrevious: established}
 			rows[message], all = row, append(all, row)
 		}
 		return row
@@ -116,7 +116,7 @@ func (h history) appendRows(all []*Row, now time.Time, established bool) []*Row 
 			}
 		}
 	}
-	elapsed := now.Sub(hour.Of(now).Start())
+	elapsed := now.Sub(schema.HourOf(now).Start())
 	for _, row := range all[first:] {
 		row.LowerBound, row.PreviousLowerBound = lowerBound, previousLowerBound
 		precise := row.Count >= slackFactor*slack && row.Previous >= slackFactor*previousSlack && (row.Count > 0 || !lowerBound)

@@ -7,15 +7,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/redislog/redislog/internal/hour"
 	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
 )
 
-const thisHour hour.Hour = 500_000
+const thisHour schema.Hour = 500_000
 
 type counts = map[string]int64
 
-func start(age hour.Hour, c counts) read.Set {
+func start(age schema.Hour, c counts) read.Set {
 	s := read.Set{Stream: &read.Stream{Name: "api"}, Hour: thisHour - age}
 	for message, n := range c {
 		s.Counts = append(s.Counts, read.Count{Message: message, N: n})
@@ -23,7 +23,7 @@ func start(age hour.Hour, c counts) read.Set {
 	return s
 }
 
-func last(age hour.Hour, c counts) read.Set {
+func last(age schema.Hour, c counts) read.Set {
 	s := start(age, c)
 	s.Last = true
 	return s
@@ -60,7 +60,7 @@ func describe(rows []*Row) (lines []string) {
 func TestRank(t *testing.T) {
 	const half = 30 * time.Minute
 	unlabelled := start(0, counts{"a": 3})
-	unlabelled.Hour = hour.None
+	unlabelled.Hour = schema.NoHour
 	for _, c := range []struct {
 		name        string
 		elapsed     time.Duration

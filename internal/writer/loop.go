@@ -11,7 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/reply"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/store"
 )
 
@@ -36,7 +36,7 @@ func (w *Writer) run() {
 		err := w.store.Lease(w.ctx, l.write)
 		w.writing.Store(0)
 		if err != nil {
-			l.settle(reply.WithoutArgs(err))
+			l.settle(goredis.WithoutArgs(err))
 		}
 		if err := w.store.ForeignIndex(); err != nil {
 			w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; readers may not find this name", err)
@@ -50,7 +50,7 @@ func (l *loop) write(lease *store.Lease) error {
 	for {
 		if err := lease.Write(l.parts); err != nil {
 			l.mu.Lock()
-			l.health.cause = reply.WithoutArgs(err) // now, since the store's clean-up can outlast the timeout
+			l.health.cause = goredis.WithoutArgs(err) // now, since the store's clean-up can outlast the timeout
 			l.mu.Unlock()
 			return err
 		}

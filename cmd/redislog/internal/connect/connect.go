@@ -1,0 +1,118 @@
+// Package connect turns a URL into a working client for a single server,
+// Sentinel or Cluster. Its errors never hold the password.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/goredis"
+)
+
+var errSentinel = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
+
+// A Conn is a client, and where it points.
+type Conn struct {
+	Client  redis.UniversalClient
+	Addr    string // for messages
+	url     string
+	timeout time.Duration
+}
+
+// Open connects to rawURL within timeout, which is also the client's default for
+// each dial and reply.
+func Open(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, error) {
+	c, err := newConn(rawURL, timeout)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.reach(ctx); err != nil {
+		c.Client.Close()
+		return nil, c.Explain(err)
+	}
+	return c, nil
+}
+
+func newConn(rawURL string, timeout time.Duration) (*Conn, error) {
+	client, addr, err := newClient(rawURL, timeout)
+	if err != nil {
+		return nil, fmt.Errorf("bad Redis URL: %s", strings.TrimPrefix(err.Error(), "redis: "))
+	}
+	return &Conn{client, addr, rawURL, timeout}, nil
+}
+
+// reach gets an answer from Redis, and changes the client if it is a node of a cluster.
+func (c *Conn) reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	mode, err := modeOf(ctx, c.Client)
+	if mode == "sentinel" {
+		return errSentinel
+	}
+	if _, isCluster := c.Client.(*redis.ClusterClient); mode != "cluster" || isCluster {
+		return err
+	}
+	cluster, err := newCluster(c.url, c.timeout)
+	if err != nil {
+		return err
+	}
+	c.Client.Close()
+	c.Client = cluster
+	return nil
+}
+
+// modeOf returns "cluster", "sentinel" or anything else. It asks HELLO, which no ACL can deny.
+func modeOf(ctx context.Context, client redis.UniversalClient) (string, error) {
+	// A server that is loading, or an ACL without PING, has still answered.
+	if err := client.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) && !redis.IsLoadingError(err) {
+		return "", err
+	}
+	reply, err := client.Do(ctx, "hello").Result()
+	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+		return "", err
+	}
+	var mode any
+	switch reply := reply.(type) {
+	case map[any]any:
+		mode = reply["mode"]
+	case []any: // RESP2
+		if i := slices.Index(reply, "mode"); i >= 0 && i+1 < len(reply) {
+			mode = reply[i+1]
+		}
+	}
+	return fmt.Sprint(mode), nil
+}
+
+// An explanation is an error that needs no more rewording.
+type explanation struct{ error }
+
+// Explain rewords an error from the client, to say which server failed and how.
+func (c *Conn) Explain(err error) error {
+	if e, ok := errors.AsType[explanation](err); ok {
+		return e.error
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("cannot reach Redis at %s: no answer within %v", c.Addr, c.timeout)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		if op.Addr != nil && op.Addr.String() != c.Addr {
+			return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op)
+		}
+		return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op.Err)
+	}
+	if redis.IsAuthError(err) {
+		return fmt.Errorf("cannot log in to Redis at %s: the user name or password is wrong or missing", c.Addr)
+	}
+	if refusal, ok := errors.AsType[redis.Error](err); ok {
+		return fmt.Errorf("refused by Redis at %s: %v", c.Addr, goredis.WithoutArgs(refusal))
+	}
+	return fmt.Errorf("cannot use Redis at %s: %s", c.Addr, strings.TrimPrefix(err.Error(), "redislog: "))
+}

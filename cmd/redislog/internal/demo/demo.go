@@ -1,0 +1,144 @@
+// Package demo runs a small web shop that logs through the handler, and gives it
+// a past: a calm hour, and then this one, in which things go wrong.
+package demo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/cmd/redislog/internal/feed"
+)
+
+const (
+	webName = "demo-web"
+	payName = "demo-pay"
+
+	pace         = time.Second // between requests
+	flushTimeout = 3 * time.Second
+
+	// The burst is the last requests of Start. It ends on a failed payment, just
+	// after a slow query.
+	burst     = 15
+	lastOrder = 10_155
+)
+
+// Names returns the names that the demo logs under. It writes no other name's keys.
+func Names() []string { return []string{webName, payName} }
+
+// A Demo is a running shop.
+type Demo struct {
+	handlers []*redislog.Handler
+	server   *http.Server
+	url      string
+	client   http.Client
+	last     int // the number of the last request
+}
+
+// Start opens the shop on a loopback port, and returns when its past and its
+// first requests are in Redis. Its keys last the shortest time that keys can.
+func Start(ctx context.Context, client redis.UniversalClient) (*Demo, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	d := &Demo{url: "http://" + listener.Addr().String(), client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
+	for _, name := range Names() {
+		d.handlers = append(d.handlers, redislog.NewHandler(client, redislog.WithName(name),
+			redislog.WithRetention(time.Hour), redislog.WithBuffering(100*time.Millisecond), redislog.WithFallback(nil)))
+	}
+	d.seed(time.Now())
+
+	always := func(*http.Request) bool { return true }
+	d.server = &http.Server{Handler: shop(slog.New(d.handlers[0]), slog.New(d.handlers[1]), always), ReadHeaderTimeout: flushTimeout}
+	go d.server.Serve(listener)
+	for err == nil && d.last < lastOrder {
+		err = d.visit(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	for _, h := range d.handlers {
+		if err == nil {
+			err = h.Flush(ctx)
+		}
+	}
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// seed replays the requests that the shop would have had since the last hour began.
+func (d *Demo) seed(now time.Time) {
+	thisHour := now.Truncate(time.Hour)
+	at, end := thisHour.Add(-time.Hour), now.Add(-burst*pace)
+	web, pay := backdated{d.handlers[0], feed.New(d.handlers[0]), &at}, backdated{d.handlers[1], feed.New(d.handlers[1]), &at}
+	service := shop(slog.New(web), slog.New(pay), func(*http.Request) bool { return !at.Before(thisHour) })
+	for ; at.Before(end); at = at.Add(pace) {
+		method, path := request(d.last - int(end.Sub(at)/pace))
+		r, _ := http.NewRequest(method, path, nil)
+		service.ServeHTTP(httptest.NewRecorder(), r)
+	}
+	web.feed.Wait()
+	pay.feed.Wait()
+}
+
+// backdated is a handler for records of the past.
+type backdated struct {
+	slog.Handler
+	feed *feed.Feed
+	at   *time.Time
+}
+
+func (b backdated) Handle(_ context.Context, r slog.Record) error {
+	r.Time = *b.at
+	b.feed.Add(r.Clone())
+	return nil
+}
+
+// Run keeps requests coming until ctx ends.
+func (d *Demo) Run(ctx context.Context) {
+	for tick := time.Tick(pace); ; {
+		select {
+		case <-tick:
+			d.visit(ctx) // a failure only leaves a gap in the traffic
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (d *Demo) visit(ctx context.Context) error {
+	d.last++
+	method, path := request(d.last)
+	r, err := http.NewRequestWithContext(ctx, method, d.url+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := d.client.Do(r)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return errors.Join(err, response.Body.Close())
+}
+
+// Close shuts the shop. It gives a failing Redis little time, since nothing of value is lost.
+func (d *Demo) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), pace/2)
+	defer cancel()
+	d.client.CloseIdleConnections()
+	d.server.Close()
+	for _, h := range d.handlers {
+		h.Close(ctx)
+	}
+}

@@ -1,0 +1,80 @@
+// Package term prints logged text to a terminal without letting it take control.
+package term
+
+import (
+	"io"
+	"os"
+	"unicode"
+)
+
+// A Screen is what is known of where output goes. The zero Screen is a file or a pipe.
+type Screen struct {
+	Colour  bool
+	Columns int // zero if lines may be any length
+}
+
+// ScreenOf describes w, heeding NO_COLOR and TERM.
+func ScreenOf(w io.Writer, getenv func(string) string) Screen {
+	f, ok := w.(*os.File)
+	if !ok {
+		return Screen{}
+	}
+	columns, isTerminal := size(f)
+	return Screen{isTerminal && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb", columns}
+}
+
+// A Style is the parameters of a Select Graphic Rendition sequence.
+type Style string
+
+// These use only the terminal's own palette, so they suit light and dark themes.
+const (
+	Plain   Style = ""
+	Bold    Style = "1"
+	Dim     Style = "2"
+	Red     Style = "31"
+	Green   Style = "32"
+	Yellow  Style = "33"
+	Cyan    Style = "36"
+	Alarm   Style = "1;31"
+	Novelty Style = "1;35"
+)
+
+// Paint returns text, which must already be safe, in the given style.
+func (s Screen) Paint(style Style, text string) string {
+	if !s.Colour || style == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Width estimates how many columns text takes.
+func Width(text string) (columns int) {
+	for _, r := range text {
+		columns += runeWidth(r)
+	}
+	return columns
+}
+
+func runeWidth(r rune) int {
+	switch {
+	case r < 0x300:
+		return 1
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	case 0x2e80 <= r && r <= 0xd7a3, 0xff01 <= r && r <= 0xff60, 0x1f300 <= r && r <= 0x3ffff: // East Asian scripts, emoji
+		return 2
+	}
+	return 1
+}
+
+// cut shortens text to at most columns, ending it with an ellipsis.
+func cut(text string, columns int) string {
+	if Width(text) > columns {
+		for i, r := range text {
+			if columns -= runeWidth(r); columns < 1 {
+				return text[:i] + "…"
+			}
+		}
+	}
+	return text
+}

@@ -1,0 +1,44 @@
+package goredis
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/test/redistest"
+)
+
+func TestScanCoversAClusterAPageAtATime(t *testing.T) {
+	const total = 6 * pageKeys
+	cluster := redistest.StartCluster(t, 3, 0).Client()
+	pipe := cluster.Pipeline()
+	for i := range total {
+		pipe.Set(t.Context(), fmt.Sprint("key:", i), "", 0)
+	}
+	if _, err := pipe.Exec(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for name, client := range map[string]redis.UniversalClient{"cluster": cluster, "wrapped": struct{ redis.UniversalClient }{cluster}} {
+		var mu sync.Mutex
+		found, steps := make(map[string]bool), 0
+		err := EachShard(t.Context(), client, func(ctx context.Context, _ string, node redis.UniversalClient) error {
+			mu.Lock()
+			defer mu.Unlock()
+			for scan := NewScan("key:*"); ; {
+				keys, done, err := scan.Step(ctx, node, pageKeys)
+				for _, key := range keys {
+					found[key] = true
+				}
+				if steps++; done || err != nil {
+					return err
+				}
+			}
+		})
+		if err != nil || len(found) != total || steps < total/pageKeys {
+			t.Errorf("%s: found %d of %d keys in %d steps, error %v", name, len(found), total, steps, err)
+		}
+	}
+}

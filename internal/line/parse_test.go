@@ -1,0 +1,78 @@
+package line
+
+import (
+	"encoding/json"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestLine(t *testing.T) {
+	const stamp = `"time":"2027-01-02T15:04:05.123456789Z"`
+	at := time.Date(2027, 1, 2, 15, 4, 5, 123456789, time.UTC)
+	local := time.Date(2027, 1, 2, 15, 4, 5, 0, time.Local)
+	const band = slog.LevelWarn
+	literal := func(key, text string) slog.Attr { return slog.Any(key, Literal(text)) }
+	for _, c := range []struct {
+		name, raw string
+		want      Parsed
+	}{
+		{"slog", `{` + stamp + `,"level":"WARN+1","msg":"a\n\"b\"","z":"1","a":9007199254740993,"f":1.10,"ok":true,"err":null,"ids":[1,{"x":2}]}`,
+			Parsed{at, band + 1, "a\n\"b\"", []slog.Attr{slog.String("z", "1"), literal("a", "9007199254740993"), literal("f", "1.10"),
+				literal("ok", "true"), literal("err", "null"), literal("ids", `[1,{"x":2}]`)}}},
+		{"groups", `{"msg":"m","req":{"url":{"path":"/"},"none":{}}}`,
+			Parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("req.url.path", "/"), literal("req.none", "{}")}}},
+		{"duplicate keys", `{` + stamp + `,"level":"ERROR","msg":"m","msg":"n","level":"INFO","time":"2020-01-01T00:00:00Z"}`,
+			Parsed{at, slog.LevelError, "m", []slog.Attr{slog.String("msg", "n"), slog.String("level", "INFO"), slog.String("time", "2020-01-01T00:00:00Z")}}},
+		{"replaced keys", `{"time":17,"level":"NOTICE","message":"m"}`,
+			Parsed{Level: band, Attrs: []slog.Attr{literal("time", "17"), slog.String("level", "NOTICE"), slog.String("message", "m")}}},
+		{"an attribute named as a dropped key", `{"msg":"m","level":"debug","time":"2020-01-01T00:00:00Z"}`,
+			Parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("level", "debug"), slog.String("time", "2020-01-01T00:00:00Z")}}},
+		{"message first", `{"msg":"m"}`, Parsed{Level: band, Message: "m"}},
+		{"book, one space", "Sat Jan  2 15:04:05 2027 disk full", Parsed{Time: local, Level: band, Message: "disk full"}},
+		{"book, two spaces", "Sat Jan  2 15:04:05 2027  disk full", Parsed{Time: local, Level: band, Message: "disk full"}},
+		{"broken JSON", `{"msg":"m"`, Parsed{Level: band, Message: `{"msg":"m"`}},
+		{"not an object", `[1]`, Parsed{Level: band, Message: `[1]`}},
+		{"empty", "", Parsed{Level: band}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if diff := cmp.Diff(c.want, Parse(c.raw, band)); diff != "" {
+				t.Errorf("Line (-want +got):\n%s", diff)
+			}
+			if got := TimeOf(c.raw); !got.Equal(c.want.Time) {
+				t.Errorf("Time = %v, want %v", got, c.want.Time)
+			}
+		})
+	}
+}
+
+func TestLiteralPrintsAndMarshalsAsWritten(t *testing.T) {
+	const number = "12345678901234567890.10"
+	value := Parse(`{"n":`+number+`}`, 0).Attrs[0].Value
+	marshalled, err := json.Marshal(value.Any())
+	if value.String() != number || string(marshalled) != number {
+		t.Errorf("String = %s, Marshal = %s, %v; want %s", value, marshalled, err, number)
+	}
+}
+
+func TestDeepObjectsAreFlattenedOnlySoFar(t *testing.T) {
+	attrs := Parse(strings.Repeat(`{"a":`, 1000)+"1"+strings.Repeat("}", 1000), 0).Attrs
+	if len(attrs) != 1 || strings.Count(attrs[0].Key, "a") != maxDepth {
+		t.Errorf("got %.100v, want one attribute %d deep", attrs, maxDepth)
+	}
+}
+
+func FuzzLine(f *testing.F) {
+	f.Add(`{"time":"2027-01-02T15:04:05Z","level":"INFO","msg":"\u00e9","g":{"a":[1]}} `)
+	f.Add("Sat Jan  2 15:04:05 2027 m")
+	f.Fuzz(func(t *testing.T, raw string) {
+		for _, a := range Parse(raw, 0).Attrs {
+			if _, err := json.Marshal(a.Value.Any()); err != nil {
+				t.Errorf("attribute %q: %v", a.Key, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,68 @@
+// Package show holds what the command and the page both show, so that they agree.
+package show
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// acts reports whether a terminal may act on r rather than show it.
+func acts(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Text returns s on one line, with control characters, bidirectional controls
+// and invalid UTF-8 spelled as Go escapes.
+func Text(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if acts(r) || r == utf8.RuneError && size == 1 {
+			b.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Word is like [Text], but quotes s if it could not otherwise be told from the
+// words around it in key=value pairs.
+func Word(s string) string {
+	if s == "" || strings.ContainsAny(s, ` "=`) || Text(s) != s {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+// JSONLines returns a writer of whole lines of compact JSON. It escapes what JSON
+// allows in a string but a terminal may act on, which changes no value.
+func JSONLines(w io.Writer) io.Writer { return jsonLines{w} }
+
+type jsonLines struct{ w io.Writer }
+
+func (j jsonLines) Write(p []byte) (int, error) {
+	safe := make([]byte, 0, len(p))
+	for _, r := range string(p) {
+		if r != '\n' && acts(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	if _, err := j.w.Write(safe); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
