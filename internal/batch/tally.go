@@ -117,7 +117,7 @@ func (t *Tally) newEntry(message string) *Entry {
 }
 
 func (t *Tally) prune() {
-	kept, evicted, floor := schema.Prune(t.Entries, func(e *Entry) *schema.Score { return &e.Score })
+	kept, evicted, floor := schema.Prune(t.Entries, schema.ExactMessages, func(e *Entry) *schema.Score { return &e.Score })
 	t.forget(evicted)
 	t.Entries, t.floor = kept, max(t.floor, floor)
 }

@@ -23,11 +23,10 @@ type Score struct {
 func (s Score) ceiling() uint64 { return s.Count + s.Missed }
 func (s Score) count() uint64   { return s.Count }
 
-// Prune reorders entries and splits them into ExactMessages survivors
+// Prune reorders entries and splits them into keep survivors
 // and the rest. The floor is the most that an evicted message's true count can
 // be, and so what a message that enters later may have missed.
-func Prune[E any](entries []E, score func(E) *Score) (kept, evicted []E, floor uint64) {
-	const keep = ExactMessages
+func Prune[E any](entries []E, keep int, score func(E) *Score) (kept, evicted []E, floor uint64) {
 	if len(entries) <= keep {
 		return entries, nil, 0
 	}

@@ -23,7 +23,7 @@ func TestPruneKeepsItsBounds(t *testing.T) {
 			truth[message]++
 			if set[message] == nil {
 				if len(entries) == MaxElements {
-					kept, evicted, f := Prune(entries, func(e *entry) *Score { return &e.Score })
+					kept, evicted, f := Prune(entries, ExactMessages, func(e *entry) *Score { return &e.Score })
 					for _, e := range evicted {
 						delete(set, e.message)
 					}
@@ -51,7 +51,7 @@ func TestPruneKeepsHighCountsAgainstAFloodOfNewcomers(t *testing.T) {
 	for range 500 {
 		entries = append(entries, &Score{Count: 1, Missed: 99}, &Score{Count: 60})
 	}
-	_, evicted, floor := Prune(entries, func(s *Score) *Score { return s })
+	_, evicted, floor := Prune(entries, ExactMessages, func(s *Score) *Score { return s })
 	for _, s := range evicted {
 		if s.Count == 60 {
 			t.Fatal("a count of 60 was evicted")

@@ -116,7 +116,7 @@ func (c *counts) prune(stored []redis.Z, old schema.Ledger) schema.Ledger {
 		find(e.Message).Count += e.Count
 	}
 
-	kept, evicted, floor := schema.Prune(members, func(m *member) *schema.Score { return &m.Score })
+	kept, evicted, floor := schema.Prune(members, schema.ExactMessages, func(m *member) *schema.Score { return &m.Score })
 	for _, m := range evicted {
 		delete(byMessage, m.message)
 	}
