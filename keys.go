@@ -75,7 +75,7 @@ func nameInKey(key string) (name string, ok bool) {
 		return "", false
 	}
 	for _, s := range severities {
-		if name, ok := strings.CutSuffix(id, ":"+s.name); ok {
+		if name, ok := strings.CutSuffix(id, ":"+s.Name); ok {
 			if len(name) > 2 && name[0] == '{' && name[len(name)-1] == '}' {
 				name = name[1 : len(name)-1]
 			}

@@ -171,7 +171,7 @@ func (r *Reader) Names(ctx context.Context) ([]Service, error) {
 	for _, s := range found.Existing {
 		if totals[s.Name] == nil {
 			for _, severity := range severities {
-				totals[s.Name] = append(totals[s.Name], Total{Severity: severity.name})
+				totals[s.Name] = append(totals[s.Name], Total{Severity: severity.Name})
 			}
 			services = append(services, Service{s.Name, cmp.Or(last[s.Name], found.Indexed[s.Name]), schema.HourOf(now).Start(), totals[s.Name]})
 		}
@@ -303,9 +303,9 @@ func (q Query) match() func(read.Entry) bool {
 
 func lineOf(e read.Entry) Line {
 	s := severities[e.Severity]
-	r := line.Parse(e.Raw, s.level)
+	r := line.Parse(e.Raw, s.Level)
 	return Line{
-		Name: e.Name, Severity: s.name, Time: r.Time, Level: r.Level, Message: r.Message, Attrs: r.Attrs,
+		Name: e.Name, Severity: s.Name, Time: r.Time, Level: r.Level, Message: r.Message, Attrs: r.Attrs,
 		Raw: e.Raw, Seq: e.Seq, Skipped: e.Skipped,
 	}
 }

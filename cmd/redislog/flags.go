@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/cmd/redislog/internal/levels"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -59,10 +59,8 @@ const levelUsage = "only this `LEVEL` and above: debug, info, warning, error or 
 
 // selects reports whether a severity is at or above the level asked for.
 func (r *reading) selects(severity string) bool {
-	level, _ := levels.Parse(severity)
-	// The next severity begins a step higher, and the last has no end.
-	const step = slog.LevelInfo - slog.LevelDebug
-	return r.query.Level == nil || r.query.Level.Level() < level+step || level == redislog.LevelCritical
+	level, _ := line.ParseLevel(severity)
+	return r.query.Level == nil || level >= redislog.SeverityOf(r.query.Level.Level()).Level
 }
 
 func textFlag(flags *flag.FlagSet, name, usage string, set func(string)) {
@@ -77,7 +75,7 @@ func textFlag(flags *flag.FlagSet, name, usage string, set func(string)) {
 
 func levelFlag(flags *flag.FlagSet, usage string, set func(slog.Level)) {
 	flags.Func("level", usage, func(name string) error {
-		level, ok := levels.Parse(name)
+		level, ok := line.ParseLevel(name)
 		if !ok {
 			return errors.New("want debug, info, warning, error or critical")
 		}

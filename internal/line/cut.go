@@ -1,10 +1,10 @@
 package line
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -33,21 +33,21 @@ func Cut(line []byte, limit int) []byte {
 	if len(line) <= limit {
 		return line
 	}
-	line, length := stripMarker(line)
+	text, length := stripMarker(string(line))
 	marker := markerKey + strconv.Itoa(length) + "}"
 
-	c := cutter{line: line, limit: limit, free: limit - len("{") - len(marker)}
+	c := cutter{line: text, limit: limit, free: limit - len("{") - len(marker)}
 	members, _ := c.parseObject(0, nil, 0)
 	c.allot(members)
 	return append(c.appendMembers(append(make([]byte, 0, limit), '{'), members), marker...)
 }
 
 // stripMarker returns line up to the marker of an earlier cut, and its original length.
-func stripMarker(line []byte) ([]byte, int) {
-	rest := bytes.TrimRight(line[:len(line)-1], "0123456789")
-	length, err := strconv.Atoi(string(line[len(rest) : len(line)-1]))
+func stripMarker(line string) (string, int) {
+	rest := strings.TrimRight(line[:len(line)-1], "0123456789")
+	length, err := strconv.Atoi(line[len(rest) : len(line)-1])
 	// A length that the line cannot have had is the user's own attribute.
-	if rest, ok := bytes.CutSuffix(rest, []byte(","+markerKey)); ok && err == nil && length > len(line) {
+	if rest, ok := strings.CutSuffix(rest, ","+markerKey); ok && err == nil && length > len(line) {
 		return rest, length
 	}
 	return line, len(line)
@@ -55,7 +55,7 @@ func stripMarker(line []byte) ([]byte, int) {
 
 // A member is a key with its raw value or, for a group, with members of its own.
 type member struct {
-	key, value []byte
+	key, value string
 	members    []*member
 	parent     *member
 	depth      int
@@ -68,7 +68,7 @@ func (m *member) missing() int { return len(m.value) - m.room }
 
 // A cutter shares out the bytes of one line.
 type cutter struct {
-	line        []byte
+	line        string
 	limit, free int
 	parsed      int
 	short, long []*member // every member that is not a group
@@ -118,7 +118,7 @@ func (c *cutter) classify(members []*member) {
 		switch {
 		case m.members != nil:
 			c.classify(m.members)
-		case m.size() <= shortSize && !bytes.HasSuffix(m.value, []byte(schema.Ellipsis+`"`)):
+		case m.size() <= shortSize && !strings.HasSuffix(m.value, schema.Ellipsis+`"`):
 			c.short = append(c.short, m)
 		default:
 			c.long = append(c.long, m)

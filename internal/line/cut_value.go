@@ -1,7 +1,7 @@
 package line
 
 import (
-	"bytes"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/redislog/redislog/internal/schema"
@@ -13,7 +13,7 @@ const elided = `"` + schema.Ellipsis + `"`
 // appendValue appends the JSON value v in at most room bytes: whole if it fits,
 // or else up to a last string that ends in "…", with the brackets open there
 // closed. For a value that does not fit, room must be at least len(elided).
-func appendValue(dst, v []byte, room int) []byte {
+func appendValue(dst []byte, v string, room int) []byte {
 	if len(v) <= room {
 		return append(dst, v...)
 	}
@@ -32,7 +32,7 @@ func appendValue(dst, v []byte, room int) []byte {
 		case ']', '}':
 			closers = closers[:max(0, len(closers)-1)]
 		}
-		if c == '[' || c == ':' || c == ',' && bytes.HasSuffix(closers, []byte("]")) {
+		if c == '[' || c == ':' || c == ',' && len(closers) > 0 && closers[len(closers)-1] == ']' {
 			if i+1+len(elided)+len(closers) > room {
 				break
 			}
@@ -52,7 +52,7 @@ func appendValue(dst, v []byte, room int) []byte {
 
 // stringStart returns the whole characters in the first room bytes of s,
 // which is the inside of a JSON string.
-func stringStart(s []byte, room int) []byte {
+func stringStart(s string, room int) string {
 	end := 0
 	for end < len(s) && s[end] != '"' {
 		size := charSize(s[end:])
@@ -65,49 +65,16 @@ func stringStart(s []byte, room int) []byte {
 }
 
 // charSize returns the length of the rune, escape or surrogate pair that starts s.
-func charSize(s []byte) int {
+func charSize(s string) int {
 	const escape = len(`\u0000`)
 	switch {
 	case s[0] != '\\':
-		_, size := utf8.DecodeRune(s)
+		_, size := utf8.DecodeRuneInString(s)
 		return size
 	case len(s) < escape || s[1] != 'u':
 		return len(`\n`)
-	case (s[2] == 'd' || s[2] == 'D') && bytes.ContainsAny(s[3:4], "89abAB") && bytes.HasPrefix(s[escape:], []byte(`\u`)):
+	case (s[2] == 'd' || s[2] == 'D') && strings.ContainsAny(s[3:4], "89abAB") && strings.HasPrefix(s[escape:], `\u`):
 		return 2 * escape
 	}
 	return escape
-}
-
-// stringEnd returns the index after the string whose opening quote is b[i].
-func stringEnd(b []byte, i int) int {
-	for i++; i < len(b); i++ {
-		switch b[i] {
-		case '"':
-			return i + 1
-		case '\\':
-			i++
-		}
-	}
-	return len(b)
-}
-
-// valueEnd returns the index of the comma or bracket that follows the value
-// in which b[i] lies, depth brackets deep.
-func valueEnd(b []byte, i, depth int) int {
-	for ; i < len(b); i++ {
-		c := b[i]
-		if depth == 0 && (c == ',' || c == ']' || c == '}') {
-			return i
-		}
-		switch c {
-		case '"':
-			i = stringEnd(b, i) - 1
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth--
-		}
-	}
-	return len(b)
 }

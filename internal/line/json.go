@@ -2,62 +2,122 @@ package line
 
 import (
 	"encoding/json"
-	"iter"
+	"strconv"
 	"strings"
 )
 
-// A Member is a key and its value as JSON.
-type Member struct{ Key, Value string }
-
-// IsString reports whether the value is a string.
-func (m Member) IsString() bool { return m.Value[0] == '"' }
-
-// Text returns the value, less its quoting if it is a string.
-func (m Member) Text() string {
-	if !m.IsString() {
-		return m.Value
-	}
-	return unquote(m.Value)
+// A Member is a key of a structured line, and its value.
+type Member struct {
+	Key       string
+	Value     string // a string's text, or any other JSON value as it was written
+	IsLiteral bool   // the value is not a string
 }
 
-func unquote(quoted string) string {
-	if !strings.Contains(quoted, `\`) {
-		return quoted[1 : len(quoted)-1]
+// IsObject reports whether the value is a JSON object.
+func (m Member) IsObject() bool { return m.IsLiteral && m.Value[0] == '{' }
+
+// EachMember visits the members of a JSON object in order and with any duplicates,
+// without taking nested values apart. It copies only strings that have escapes.
+// If s turns out not to be an object, it returns false, perhaps after some visits.
+func EachMember(s string, visit func(Member)) (ok bool) {
+	i := skipSpace(s, 0)
+	if byteAt(s, i) != '{' {
+		return false
 	}
-	var text string
-	json.Unmarshal([]byte(quoted), &text) // it is known to be valid
+	if end := skipSpace(s, i+1); byteAt(s, end) == '}' {
+		return skipSpace(s, end+1) == len(s)
+	}
+	for more := true; more; more = byteAt(s, i) == ',' {
+		key := skipSpace(s, i+1)
+		keyEnd := stringEnd(s, key)
+		colon := skipSpace(s, keyEnd)
+		if byteAt(s, key) != '"' || byteAt(s, colon) != ':' {
+			return false
+		}
+		m := Member{Key: unquote(s[key:keyEnd])}
+		if value := skipSpace(s, colon+1); byteAt(s, value) == '"' {
+			if i = stringEnd(s, value); i == len(s) {
+				return false
+			}
+			m.Value, i = unquote(s[value:i]), skipSpace(s, i)
+		} else {
+			i = valueEnd(s, value, 0)
+			if m.Value, m.IsLiteral = strings.TrimSpace(s[value:i]), true; !isLiteral(m.Value) {
+				return false
+			}
+		}
+		visit(m)
+	}
+	return byteAt(s, i) == '}' && skipSpace(s, i+1) == len(s)
+}
+
+// isLiteral is json.Valid, but quick for the commonest values.
+func isLiteral(s string) bool {
+	digits := 0
+	for digits < len(s) && '0' <= s[digits] && s[digits] <= '9' {
+		digits++
+	}
+	return digits > 0 && digits == len(s) && s[0] != '0' || s == "true" || s == "false" || json.Valid([]byte(s))
+}
+
+// unquote returns the text of a JSON string. One with a bad escape stays as it was written.
+func unquote(quoted string) string {
+	if inside := quoted[1 : len(quoted)-1]; strings.IndexByte(inside, '\\') < 0 {
+		return inside
+	}
+	if text, err := strconv.Unquote(quoted); err == nil {
+		return text // several times faster, but it knows neither \/ nor surrogate pairs
+	}
+	text := quoted[1 : len(quoted)-1]
+	json.Unmarshal([]byte(quoted), &text)
 	return text
 }
 
-// Members yields the members of a valid object in order and with any duplicates,
-// without copying them or taking nested values apart.
-func Members(object string) iter.Seq[Member] {
-	return func(yield func(Member) bool) {
-		var key string
-		start, depth := 1, 0
-		token := func(end int) string { return strings.TrimSpace(object[start:end]) }
-		for i := 1; i < len(object); i++ {
-			switch c := object[i]; {
-			case c == '"':
-				for i++; object[i] != '"'; i++ {
-					if object[i] == '\\' {
-						i++
-					}
-				}
-			case c == '{' || c == '[':
-				depth++
-			case depth > 0:
-				if c == '}' || c == ']' {
-					depth--
-				}
-			case c == ':':
-				key, start = token(i), i+1
-			case c == ',' || c == '}':
-				if key != "" && !yield(Member{unquote(key), token(i)}) {
-					return
-				}
-				start = i + 1
-			}
+// stringEnd returns the index after the string whose opening quote is s[i], or
+// len(s) if it is not closed.
+func stringEnd(s string, i int) int {
+	for i++; i < len(s); i++ {
+		switch s[i] {
+		case '"':
+			return i + 1
+		case '\\':
+			i++
 		}
 	}
+	return len(s)
+}
+
+// valueEnd returns the index of the comma or bracket that follows the value
+// in which s[i] lies, depth brackets deep.
+func valueEnd(s string, i, depth int) int {
+	for ; i < len(s); i++ {
+		c := s[i]
+		if depth == 0 && (c == ',' || c == ']' || c == '}') {
+			return i
+		}
+		switch c {
+		case '"':
+			i = stringEnd(s, i) - 1
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		}
+	}
+	return len(s)
+}
+
+func skipSpace(s string, i int) int {
+	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\t' || s[i] == '\n' || s[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+// byteAt returns s[i], or zero past the end.
+func byteAt(s string, i int) byte {
+	if i < len(s) {
+		return s[i]
+	}
+	return 0
 }

@@ -1,8 +1,8 @@
 package line
 
 import (
-	"encoding/json"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 )
@@ -12,10 +12,8 @@ const maxDepth = 16
 
 // A Parsed is what a line says.
 type Parsed struct {
-	Time    time.Time // zero if it does not say
-	Level   slog.Level
-	Message string
-	Attrs   []slog.Attr // in order, with dotted keys; each a string or a Literal
+	Fields             // the Time is zero if it does not say
+	Attrs  []slog.Attr // in order, with dotted keys; each a string or a Literal
 }
 
 // A Literal is a JSON value other than a string, exactly as it was written.
@@ -24,33 +22,27 @@ type Literal string
 // MarshalJSON returns l unchanged.
 func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
 
-// Parse parses raw. The record has the given level unless raw names its own. A
-// line in neither format is all message.
+// Parse reads a stored line. The record has the given level unless raw names its
+// own. A line that is neither a JSON object nor the book's is all message.
 func Parse(raw string, level slog.Level) Parsed {
-	r := Parsed{Level: level}
-	if !strings.HasPrefix(raw, "{") || !json.Valid([]byte(raw)) {
+	r := Parsed{Fields: Fields{Level: level}}
+	members := make([]Member, 0, 16)
+	if !EachMember(raw, func(m Member) { members = append(members, m) }) {
 		r.Time, r.Message = plain(raw)
 		return r
 	}
-	// slog's own keys come first and end with the message. A later one of the same name is an attribute.
-	var hasTime, hasLevel, hasMessage bool
-	for m := range Members(raw) {
-		switch {
-		case !m.IsString():
-		case m.Key == slog.TimeKey && !hasTime && !hasMessage:
-			if t, err := time.Parse(time.RFC3339Nano, m.Text()); err == nil {
-				r.Time, hasTime = t, true
-				continue
-			}
-		case m.Key == slog.LevelKey && !hasLevel && !hasMessage:
-			if hasLevel = r.Level.UnmarshalText([]byte(m.Text())) == nil; hasLevel {
-				continue
-			}
-			r.Level = level
-		case m.Key == slog.MessageKey && !hasMessage:
-			r.Message, hasMessage = m.Text(), true
-			continue
+	// slog's own keys, under whatever names, come first and end with the message.
+	// What follows is an attribute even if it has such a name.
+	own := len(members)
+	for i, m := range members {
+		if role, _ := roleOf(m.Key); role == messageRole {
+			own = i + 1
+			break
 		}
+	}
+	members = append(r.Take(members[:own]), members[own:]...)
+	r.Attrs = slices.Grow(r.Attrs, len(members))
+	for _, m := range members {
 		r.Attrs = flatten(r.Attrs, m, 1)
 	}
 	return r
@@ -60,7 +52,7 @@ func Parse(raw string, level slog.Level) Parsed {
 func TimeOf(raw string) time.Time {
 	if rest, ok := strings.CutPrefix(raw, `{"`+slog.TimeKey+`":"`); ok {
 		text, _, _ := strings.Cut(rest, `"`)
-		if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
+		if t, ok := ParseTime(text); ok {
 			return t
 		}
 	}
@@ -79,14 +71,15 @@ func plain(raw string) (time.Time, string) {
 }
 
 func flatten(attrs []slog.Attr, m Member, depth int) []slog.Attr {
-	if m.IsString() {
-		return append(attrs, slog.String(m.Key, m.Text()))
+	if !m.IsLiteral {
+		return append(attrs, slog.String(m.Key, m.Value))
 	}
 	before := len(attrs)
-	if m.Value[0] == '{' && depth < maxDepth {
-		for inner := range Members(m.Value) {
-			attrs = flatten(attrs, Member{m.Key + "." + inner.Key, inner.Value}, depth+1)
-		}
+	if m.IsObject() && depth < maxDepth {
+		EachMember(m.Value, func(inner Member) {
+			inner.Key = m.Key + "." + inner.Key
+			attrs = flatten(attrs, inner, depth+1)
+		})
 	}
 	if len(attrs) == before {
 		attrs = append(attrs, slog.Any(m.Key, Literal(m.Value)))

@@ -10,6 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+// parsed is Parsed, flat for the sake of short literals.
+type parsed struct {
+	Time    time.Time
+	Level   slog.Level
+	Message string
+	Attrs   []slog.Attr
+}
+
 func TestLine(t *testing.T) {
 	const stamp = `"time":"2027-01-02T15:04:05.123456789Z"`
 	at := time.Date(2027, 1, 2, 15, 4, 5, 123456789, time.UTC)
@@ -18,28 +26,33 @@ func TestLine(t *testing.T) {
 	literal := func(key, text string) slog.Attr { return slog.Any(key, Literal(text)) }
 	for _, c := range []struct {
 		name, raw string
-		want      Parsed
+		want      parsed
 	}{
 		{"slog", `{` + stamp + `,"level":"WARN+1","msg":"a\n\"b\"","z":"1","a":9007199254740993,"f":1.10,"ok":true,"err":null,"ids":[1,{"x":2}]}`,
-			Parsed{at, band + 1, "a\n\"b\"", []slog.Attr{slog.String("z", "1"), literal("a", "9007199254740993"), literal("f", "1.10"),
+			parsed{at, band + 1, "a\n\"b\"", []slog.Attr{slog.String("z", "1"), literal("a", "9007199254740993"), literal("f", "1.10"),
 				literal("ok", "true"), literal("err", "null"), literal("ids", `[1,{"x":2}]`)}}},
 		{"groups", `{"msg":"m","req":{"url":{"path":"/"},"none":{}}}`,
-			Parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("req.url.path", "/"), literal("req.none", "{}")}}},
+			parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("req.url.path", "/"), literal("req.none", "{}")}}},
 		{"duplicate keys", `{` + stamp + `,"level":"ERROR","msg":"m","msg":"n","level":"INFO","time":"2020-01-01T00:00:00Z"}`,
-			Parsed{at, slog.LevelError, "m", []slog.Attr{slog.String("msg", "n"), slog.String("level", "INFO"), slog.String("time", "2020-01-01T00:00:00Z")}}},
-		{"replaced keys", `{"time":17,"level":"NOTICE","message":"m"}`,
-			Parsed{Level: band, Attrs: []slog.Attr{literal("time", "17"), slog.String("level", "NOTICE"), slog.String("message", "m")}}},
+			parsed{at, slog.LevelError, "m", []slog.Attr{slog.String("msg", "n"), slog.String("level", "INFO"), slog.String("time", "2020-01-01T00:00:00Z")}}},
+		{"Google Cloud's keys", `{"timestamp":"2027-01-02T15:04:05.123456789Z","severity":"CRITICAL","message":"m","msg":"n","level":"info","time":"2020-01-01T00:00:00Z"}`,
+			parsed{at, slog.LevelError + 4, "m", []slog.Attr{slog.String("msg", "n"), slog.String("level", "info"), slog.String("time", "2020-01-01T00:00:00Z")}}},
+		{"an attribute named message", `{` + stamp + `,"level":"WARN","source":{"line":1},"msg":"","message":"n"}`,
+			parsed{at, band, "", []slog.Attr{literal("source.line", "1"), slog.String("message", "n")}}},
+		{"unreadable fields", `{"time":17,"level":"LOUD","msg":"m"}`,
+			parsed{Level: band, Message: "m", Attrs: []slog.Attr{literal("time", "17"), slog.String("level", "LOUD")}}},
 		{"an attribute named as a dropped key", `{"msg":"m","level":"debug","time":"2020-01-01T00:00:00Z"}`,
-			Parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("level", "debug"), slog.String("time", "2020-01-01T00:00:00Z")}}},
-		{"message first", `{"msg":"m"}`, Parsed{Level: band, Message: "m"}},
-		{"book, one space", "Sat Jan  2 15:04:05 2027 disk full", Parsed{Time: local, Level: band, Message: "disk full"}},
-		{"book, two spaces", "Sat Jan  2 15:04:05 2027  disk full", Parsed{Time: local, Level: band, Message: "disk full"}},
-		{"broken JSON", `{"msg":"m"`, Parsed{Level: band, Message: `{"msg":"m"`}},
-		{"not an object", `[1]`, Parsed{Level: band, Message: `[1]`}},
-		{"empty", "", Parsed{Level: band}},
+			parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("level", "debug"), slog.String("time", "2020-01-01T00:00:00Z")}}},
+		{"message first", `{"msg":"m"}`, parsed{Level: band, Message: "m"}},
+		{"book, one space", "Sat Jan  2 15:04:05 2027 disk full", parsed{Time: local, Level: band, Message: "disk full"}},
+		{"book, two spaces", "Sat Jan  2 15:04:05 2027  disk full", parsed{Time: local, Level: band, Message: "disk full"}},
+		{"broken JSON", `{"msg":"m"`, parsed{Level: band, Message: `{"msg":"m"`}},
+		{"not an object", `[1]`, parsed{Level: band, Message: `[1]`}},
+		{"empty", "", parsed{Level: band}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if diff := cmp.Diff(c.want, Parse(c.raw, band)); diff != "" {
+			got := Parse(c.raw, band)
+			if diff := cmp.Diff(c.want, parsed{got.Time, got.Level, got.Message, got.Attrs}); diff != "" {
 				t.Errorf("Line (-want +got):\n%s", diff)
 			}
 			if got := TimeOf(c.raw); !got.Equal(c.want.Time) {

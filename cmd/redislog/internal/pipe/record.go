@@ -2,7 +2,6 @@ package pipe
 
 import (
 	"bytes"
-	"encoding/json"
 	"log/slog"
 	"runtime"
 	"strconv"
@@ -10,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/redislog/redislog/cmd/redislog/internal/levels"
 	"github.com/redislog/redislog/internal/line"
 )
 
@@ -36,28 +34,26 @@ func newParser(level slog.Level) *parser {
 }
 
 // record parses the start of a line of the given length, unless the line is blank.
-func (p *parser) record(line []byte, length int) (r slog.Record, ok bool) {
-	whole := length == len(line)
+func (p *parser) record(raw []byte, length int) (r slog.Record, ok bool) {
+	whole := length == len(raw)
 	r.Level, r.PC = p.level, p.pc
-	line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-	if priority, rest, ok := cutPriority(line); ok {
-		r.Level, line = levels.Syslog(priority), bytes.TrimLeft(rest, blanks+byteOrderMark)
+	raw = bytes.TrimPrefix(raw, []byte(byteOrderMark))
+	if priority, rest, ok := cutPriority(raw); ok {
+		r.Level, raw = line.SyslogLevel(priority), bytes.TrimLeft(rest, blanks+byteOrderMark)
 	}
-	if line = bytes.TrimRight(line, blanks); len(line) == 0 && whole {
+	if raw = bytes.TrimRight(raw, blanks); len(raw) == 0 && whole {
 		return r, false
 	}
-	if !utf8.Valid(line) {
-		line = bytes.ToValidUTF8(line, []byte(string(utf8.RuneError)))
+	if !utf8.Valid(raw) {
+		raw = bytes.ToValidUTF8(raw, []byte(string(utf8.RuneError)))
 	}
 
-	switch object := bytes.TrimLeft(line, blanks); {
+	switch text := string(raw); {
 	case !whole:
-		r.Message = string(line) + "…"
+		r.Message = text + "…"
 		r.AddAttrs(slog.Int("truncated", length))
-	case object[0] == '{' && json.Valid(object):
-		p.fill(&r, string(object))
-	default:
-		r.Message = string(line)
+	case !p.fill(&r, text):
+		r.Message = text
 	}
 	if r.Time.IsZero() {
 		r.Time = time.Now()

@@ -1,4 +1,4 @@
-package pipe
+package line
 
 import (
 	"strconv"
@@ -23,8 +23,8 @@ var layouts = [...]string{
 	time.RFC1123Z,
 }
 
-// parseTime reads a date and time, which is local if it has no zone, or a time since the epoch.
-func parseTime(text string) (time.Time, bool) {
+// ParseTime reads a date and time, which is local if it has no zone, or a time since the epoch.
+func ParseTime(text string) (time.Time, bool) {
 	if !strings.Contains(text, ":") {
 		return parseEpoch(text)
 	}

@@ -1,22 +1,21 @@
-// Package levels reads the names and numbers that loggers give their levels.
-package levels
+package line
 
 import (
 	"log/slog"
 	"strings"
-
-	"github.com/redislog/redislog"
 )
 
 const (
 	trace    = slog.LevelDebug - 4
 	notice   = slog.LevelInfo + 2
-	critical = redislog.LevelCritical
+	critical = slog.LevelError + 4
 )
 
-// Parse returns the level that name stands for, in any letter case.
-func Parse(name string) (level slog.Level, ok bool) {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+// ParseLevel returns the level that loggers mean by name, in any letter case.
+func ParseLevel(name string) (level slog.Level, ok bool) {
+	var buf nameBuffer
+	name = strings.TrimSpace(name)
+	switch string(buf.lower(name)) {
 	case "trace", "trc", "verbose", "finer", "finest", "silly":
 		return trace, true
 	case "debug", "dbg", "fine":
@@ -32,23 +31,26 @@ func Parse(name string) (level slog.Level, ok bool) {
 	case "critical", "crit", "fatal", "ftl", "panic", "dpanic", "alert", "emerg", "emergency":
 		return critical, true
 	}
+	if strings.IndexAny(name, "+-") < 1 {
+		return 0, false // without the cost of an error
+	}
 	err := level.UnmarshalText([]byte(name)) // such as "ERROR+4"
 	return level, err == nil
 }
 
-// Syslog returns the level of a syslog priority, which is a facility and a severity.
-func Syslog(priority uint8) slog.Level {
+// SyslogLevel returns the level of a syslog priority, which is a facility and a severity.
+func SyslogLevel(priority uint8) slog.Level {
 	return [...]slog.Level{critical, critical, critical, slog.LevelError, slog.LevelWarn, notice, slog.LevelInfo, slog.LevelDebug}[priority%8]
 }
 
-// Number returns the level that n most likely stands for: as in slog, in syslog,
+// numberedLevel returns the level that n most likely stands for: as in slog, in syslog,
 // or in pino and Bunyan. Where the first two disagree, at 0, it is slog's Info.
-func Number(n int) (level slog.Level, ok bool) {
+func numberedLevel(n int) (level slog.Level, ok bool) {
 	switch {
 	case -8 <= n && n <= 12 && n%4 == 0:
 		return slog.Level(n), true
 	case 1 <= n && n <= 7:
-		return Syslog(uint8(n)), true
+		return SyslogLevel(uint8(n)), true
 	case 10 <= n && n <= 60 && n%10 == 0:
 		return trace + slog.Level(n/10-1)*4, true
 	}
