@@ -1,40 +1,28 @@
 package main
 
 import (
-	"log/slog"
-	"slices"
-	"strings"
+	"flag"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/show"
 )
 
-// A filter matches the lines that meet all its conditions.
-type filter struct {
-	// These are in the message or in an attribute's key=value. One with no capital
-	// letter matches in any case.
-	texts []string
-	pairs []pair
-}
-
-// A pair is an attribute, or the message under the key "msg".
-type pair struct{ key, value string }
-
-// match reports whether l meets every condition.
-func (f filter) match(l redislog.Line) bool {
-	for _, p := range f.pairs {
-		equal := func(a slog.Attr) bool { return a.Key == p.key && a.Value.String() == p.value }
-		if p != (pair{slog.MessageKey, l.Message}) && !slices.ContainsFunc(l.Attrs, equal) {
-			return false
-		}
+// filterFlags defines the flags that each narrow q.Match.
+func filterFlags(flags *flag.FlagSet, q *redislog.Query) {
+	define := func(name, usage string, parse func(string) (show.Filter, error)) {
+		flags.Func(name, usage+"; may be repeated", func(text string) error {
+			filter, err := parse(text)
+			if err != nil {
+				return err
+			} else if text == "" {
+				return errEmpty
+			}
+			earlier := q.Match
+			q.Match = func(l redislog.Line) bool { return (earlier == nil || earlier(l)) && filter.Match(l) }
+			return nil
+		})
 	}
-	for _, text := range f.texts {
-		anyCase := text == strings.ToLower(text)
-		holds := func(s string) bool {
-			return strings.Contains(s, text) || anyCase && strings.Contains(strings.ToLower(s), text)
-		}
-		if !holds(l.Message) && !slices.ContainsFunc(l.Attrs, func(a slog.Attr) bool { return holds(a.String()) }) {
-			return false
-		}
-	}
-	return true
+	define("filter", "only lines that meet these `TERMS`", show.ParseFilter)
+	define("grep", "only lines with this `TEXT`, as one phrase", func(text string) (show.Filter, error) { return show.Phrase(text), nil })
+	define("where", "only lines with the attribute `KEY=VALUE`, or without KEY!=VALUE", show.ParsePair)
 }

@@ -26,29 +26,13 @@ func count(n int64, lowerBound bool) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// age says roughly how long before now t was.
-func age(t, now time.Time) string {
-	switch d := now.Sub(t); {
-	case t.IsZero():
-		return "unknown"
-	case d < -time.Minute:
-		return "in the future"
-	default:
-		return show.Ago(d)
-	}
-}
-
 // pairs returns attrs as " key=value" each, safe for a terminal.
 func pairs(screen term.Screen, attrs []slog.Attr) string {
 	var b strings.Builder
 	for _, a := range attrs {
 		b.WriteByte(' ')
 		b.WriteString(screen.Paint(term.Dim, show.Word(a.Key)+"="))
-		if a.Value.Kind() == slog.KindString {
-			b.WriteString(show.Word(a.Value.String()))
-		} else {
-			b.WriteString(show.Text(a.Value.String())) // JSON, which delimits itself
-		}
+		b.WriteString(show.Value(a.Value))
 	}
 	return b.String()
 }

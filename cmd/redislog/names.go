@@ -10,6 +10,7 @@ import (
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 var namesCommand = command{
@@ -78,7 +79,7 @@ func (c *console) printServices(services []redislog.Service) {
 	}
 	table, now := term.Table{header(titles...)}, time.Now()
 	for _, s := range services {
-		row := []term.Cell{{Text: s.Name}, {Text: age(s.LastLogged, now)}}
+		row := []term.Cell{{Text: s.Name}, {Text: show.Age(s.LastLogged, now)}}
 		for _, t := range s.Totals {
 			style := severityStyles[t.Severity]
 			if t.Count == 0 {

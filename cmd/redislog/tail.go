@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -16,11 +15,17 @@ import (
 var tailCommand = command{
 	name:    "tail",
 	summary: "the newest lines, filtered or live",
-	details: `Prints the newest lines of all severities in time order, in local time. With --grep or
---where they are the newest that match, of all that are stored.`,
+	details: `Prints the newest lines of all severities in time order, in local time. With a filter they
+are the newest that match, of all that are stored. A line must meet every term:
+
+  word, "a phrase"    is in the line, in any case unless it has a capital
+  key=value           is exactly an attribute; msg is the message
+  key!=value, -word   is not so
+
+In any term, <*> stands for any text.`,
 	examples: []string{
 		"redislog tail -f --level warning",
-		"redislog tail --name api -n 50 --grep timeout",
+		`redislog tail --name api -n 50 --filter '"timed out" host!=web-1 -retry'`,
 		"redislog tail --where req.id=8f3a --json | jq .attrs",
 	},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
@@ -28,22 +33,8 @@ var tailCommand = command{
 		r.define(flags, levelUsage)
 		countFlag(flags, &r.query.Limit, 0, "show the last `N` lines")
 		follow := flags.Bool("f", false, "go on printing lines as they come")
-		var only filter
-		textFlag(flags, "grep", "only lines with this `TEXT`, in any case unless it has a capital; may be repeated", func(text string) {
-			only.texts = append(only.texts, text)
-		})
-		flags.Func("where", "only lines with the attribute `KEY=VALUE`; may be repeated", func(text string) error {
-			key, value, ok := strings.Cut(text, "=")
-			if !ok || key == "" {
-				return errors.New("want key=value")
-			}
-			only.pairs = append(only.pairs, pair{key, value})
-			return nil
-		})
+		filterFlags(flags, &r.query)
 		return func(ctx context.Context) error {
-			if len(only.texts)+len(only.pairs) > 0 {
-				r.query.Match = only.match
-			}
 			return c.use(ctx, r.server, func(s source) error {
 				t := &tail{console: c, source: s, reading: r}
 				if *follow {
@@ -115,7 +106,7 @@ func (t *tail) print(lines ...redislog.Line) error {
 			t.screen.Paint(term.Dim, clock(l.Time, t.dated)),
 			t.screen.Paint(severityStyles[l.Severity], fmt.Sprintf("%-8s", l.Severity)),
 			name, t.nameColumns-term.Width(name), "",
-			t.screen.Paint(term.Bold, show.Text(l.Message)), attrs)
+			t.screen.Paint(term.Bold, show.Text(show.Message(l.Message))), attrs)
 	}
 	return nil
 }

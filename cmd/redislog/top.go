@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
@@ -94,7 +94,7 @@ func (c *console) printStale(r redislog.Ranking) {
 	for _, m := range r.Stale {
 		hour := "unknown"
 		if !m.Hour.IsZero() {
-			hour = m.Hour.Local().Format("2006-01-02 15:04") + " (" + age(m.Hour, r.Now) + ")"
+			hour = m.Hour.Local().Format("2006-01-02 15:04") + " (" + show.Age(m.Hour, r.Now) + ")"
 		}
 		table = appendMessage(table, m, term.Cell{Text: hour})
 	}
@@ -115,7 +115,7 @@ func appendMessage(table term.Table, m redislog.Message, cells ...term.Cell) ter
 	row := slices.Concat([]term.Cell{{Text: count(m.Count, m.LowerBound), Right: true}}, cells, []term.Cell{
 		{Text: m.Severity, Style: severityStyles[m.Severity]},
 		{Text: m.Name},
-		{Text: cmp.Or(m.Text, "(no message)")},
+		{Text: show.Message(m.Text)},
 	})
 	if table = append(table, row); m.Example == nil {
 		return table

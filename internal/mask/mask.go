@@ -8,7 +8,8 @@ import (
 	"unsafe"
 )
 
-const placeholder = "<*>"
+// Placeholder stands for a variable part.
+const Placeholder = "<*>"
 
 // Variables returns message with <*> in place of its numbers, identifiers,
 // paths, addresses and dates. Status codes and the punctuation around a
@@ -23,7 +24,7 @@ func Variables(message string) string {
 		return message
 	}
 	// At worst, every other byte from here on becomes a placeholder.
-	masked := replace(make([]byte, 0, s.start+len(placeholder)+2*(len(s.text)-s.end)), s)
+	masked := replace(make([]byte, 0, s.start+len(Placeholder)+2*(len(s.text)-s.end)), s)
 	return unsafe.String(&masked[0], len(masked))
 }
 
@@ -67,7 +68,7 @@ func replace(dst []byte, s scanner) []byte {
 	for more := true; more; more = s.next() {
 		// A date, or a list of any length, is one variable.
 		if gap := s.text[from:s.start]; from == 0 || strings.TrimLeft(gap, ", ") != "" {
-			dst = append(append(dst, gap...), placeholder...)
+			dst = append(append(dst, gap...), Placeholder...)
 		}
 		from = s.end
 	}

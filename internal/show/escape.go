@@ -4,6 +4,7 @@ package show
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"strconv"
 	"strings"
 	"unicode"
@@ -44,6 +45,24 @@ func Word(s string) string {
 		return strconv.Quote(s)
 	}
 	return s
+}
+
+// Value returns an attribute's value as it stands after "key=" in a row.
+func Value(v slog.Value) string {
+	if v.Kind() == slog.KindString {
+		return Word(v.String())
+	}
+	return Text(v.String()) // JSON, which delimits itself
+}
+
+// Block is like [Text], but keeps the line breaks and indentation of a stack trace.
+func Block(s string) string {
+	lines := strings.Split(strings.ReplaceAll(s, "\r\n", "\n"), "\n")
+	for i, l := range lines {
+		text := strings.TrimLeft(l, "\t")
+		lines[i] = l[:len(l)-len(text)] + Text(text)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // JSONLines returns a writer of whole lines of compact JSON. It escapes what JSON
