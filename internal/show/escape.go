@@ -19,10 +19,19 @@ func acts(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
+func isPrintableASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 // Text returns s on one line, with control characters, bidirectional controls
 // and invalid UTF-8 spelled as Go escapes.
 func Text(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+	if isPrintableASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
 		return s
 	}
 	var b strings.Builder

@@ -11,8 +11,6 @@ import (
 	"unicode"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/mask"
-	"github.com/redislog/redislog/internal/schema"
 )
 
 // A Filter selects the lines that meet all its terms:
@@ -21,7 +19,8 @@ import (
 //	key=value         is exactly an attribute; the key msg is the message
 //	key!=value, -term is not so
 //
-// In any of them <*> stands for any text. The zero Filter selects every line.
+// In any of them <*>, and the … that ends a cut text, stand for any text.
+// The zero Filter selects every line.
 type Filter struct {
 	terms []term
 	// copied is the filter's whole text. A row that holds it matches, so that text
@@ -162,15 +161,16 @@ type Row struct {
 
 // NewRow returns the row of l's message and attributes.
 func NewRow(l redislog.Line) *Row {
-	logged, shown := []byte(l.Message), []byte(Text(l.Message))
+	const usualBytes = 512
+	logged, shown := append(make([]byte, 0, usualBytes), l.Message...), append(make([]byte, 0, usualBytes), Text(l.Message)...)
 	for _, a := range l.Attrs {
 		logged = append(append(append(append(logged, ' '), a.Key...), '='), a.Value.String()...)
 		shown = append(append(append(append(shown, ' '), Word(a.Key)...), '='), Value(a.Value)...)
 	}
-	r := &Row{message: l.Message, attrs: l.Attrs}
-	for _, text := range slices.Compact([]string{string(logged), string(shown)}) {
-		text = squeeze(text)
-		r.texts, r.lowered = append(r.texts, text), append(r.lowered, strings.ToLower(text))
+	r := &Row{message: l.Message, attrs: l.Attrs, texts: slices.Compact([]string{squeeze(string(logged)), squeeze(string(shown))})}
+	r.lowered = make([]string, len(r.texts))
+	for i, text := range r.texts {
+		r.lowered[i] = strings.ToLower(text)
 	}
 	return r
 }
@@ -179,10 +179,10 @@ func NewRow(l redislog.Line) *Row {
 func AttrTerm(a slog.Attr) string { return quoteTerm(a.Key) + "=" + quoteTerm(a.Value.String()) }
 
 // MessageTerm spells the term that selects the lines of a counted message or a pattern.
-func MessageTerm(text string) string { return AttrTerm(slog.String(slog.MessageKey, uncut(text))) }
+func MessageTerm(text string) string { return AttrTerm(slog.String(slog.MessageKey, text)) }
 
 // CauseTerm spells the term that selects the lines that hold a cause, under whatever key.
-func CauseTerm(text string) string { return strconv.Quote(uncut(text)) }
+func CauseTerm(text string) string { return strconv.Quote(text) }
 
 func quoteTerm(s string) string {
 	if strings.HasPrefix(s, "-") || strings.ContainsFunc(s, func(r rune) bool { return r == '!' || unicode.IsSpace(r) }) {
@@ -190,8 +190,3 @@ func quoteTerm(s string) string {
 	}
 	return Word(s)
 }
-
-// cutMark is how a text that was too long to count ends.
-var cutMark = regexp.MustCompile(schema.Ellipsis + `[0-9a-f]{16}$`)
-
-func uncut(text string) string { return cutMark.ReplaceAllLiteralString(text, mask.Placeholder) }

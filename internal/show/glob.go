@@ -1,18 +1,25 @@
 package show
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/redislog/redislog/internal/mask"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // A glob is the literal parts of a text in which <*> stands for anything.
 // The nil glob is nowhere.
 type glob []string
 
-func globOf(text string) glob { return strings.Split(text, mask.Placeholder) }
+// cutMark ends a text that was cut to be shown or, with a checksum, to be counted.
+var cutMark = regexp.MustCompile(schema.Ellipsis + `([0-9a-f]{16})?$`)
+
+func globOf(text string) glob {
+	return strings.Split(cutMark.ReplaceAllLiteralString(text, mask.Placeholder), mask.Placeholder)
+}
 
 // equals reports whether g covers all of s.
 func (g glob) equals(s string) bool {
@@ -64,6 +71,9 @@ func (g glob) find(s string, mayStart, mayEnd func(int) bool) bool {
 
 // squeeze makes each run of white space one space, as copying from a page may.
 func squeeze(s string) string {
+	if isPrintableASCII(s) && !strings.Contains(s, "  ") {
+		return s
+	}
 	spaced := false
 	return strings.Map(func(r rune) rune {
 		wasSpaced := spaced
