@@ -16,6 +16,7 @@ const (
 	at
 	symbol // any other punctuation
 
+	anyLetter       = hexLetter | letter
 	punctuation     = dot | slash | at | symbol
 	tokenSeparators = boundary | pair
 	partSeparators  = tokenSeparators | punctuation

@@ -12,9 +12,11 @@ import (
 const Placeholder = "<*>"
 
 // Variables returns message with <*> in place of its numbers, identifiers,
-// paths, addresses and dates. Status codes and the punctuation around a
-// variable stay. If that would leave no word, only the parts of each token that
-// have a digit are masked; if that would too, message is returned as it is.
+// paths, addresses and dates. Codes that identify an error, and the
+// punctuation around a variable, stay.
+//
+// If that would leave no word, only the parts of each token that have a digit
+// are masked; if that would too, message is returned as it is.
 //
 // The result depends on message alone. Variables allocates once if it changes
 // the message, and otherwise not at all.

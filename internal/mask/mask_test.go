@@ -45,6 +45,12 @@ func TestVariablesAreMasked(t *testing.T) {
 		"файл 42 не найден":                                            "файл <*> не найден",
 		"bad \xff\xc3 byte 7":                                          "bad \xff\xc3 byte <*>",
 		"status: 17 jobs, code 9000":                                   "status: <*> jobs, code <*>",
+		"at 3:04:05 PM, 9 a.m. or 11:30am on Monday, January 2":        "at <*>. or <*> on <*>",
+		"job 7: exit status 1":                                         "job <*>: exit status 1",
+		"column c1 does not exist (SQLSTATE 42703)":                    "column <*> does not exist (SQLSTATE 42703)",
+		"ORA-00942 for order ORD-10042":                                "ORA-00942 for order <*>",
+		"error: 12 rows lost, error 1.5s, err=10.0.0.1":                "error: <*> rows lost, error <*>, err=<*>",
+		"sent code=481516 to 42":                                       "sent code=<*> to <*>",
 		"onExtend:1514038530000":                                       "onExtend:<*>",
 		"user_42_failed":                                               "user_<*>_failed",
 		"cache.miss.42":                                                "cache.miss.<*>",
@@ -59,6 +65,9 @@ func TestOtherTextIsKept(t *testing.T) {
 		"", "connection refused", "May fail, e.g. on read/write...retrying", `unknown field "name"`,
 		"HTTP 404", "HTTP 500", "HTTP/1.1 404", "status=503", "status:503", "StatusCode: 429", "exit_code 137",
 		"got 503 Service Unavailable", "x509: not utf8, int64 or IPv6 in s3:PutObject", "caught java.io.IOException",
+		"exit status 2", "exited with code 137", "errno=111", "[Errno 2] No such file", "errno: -104", "signal 9 received",
+		"SQLSTATE[42S02]", "SQLSTATE 23P01", "Error 1062: duplicate", "error 111 connecting", "failed (os error 13)", "ORA-00942: no table",
+		"E11000 duplicate key", "error TS2304", "error 0x80070005", `{"code":-32601}`, "close code=1006", "ErrorCode: 40001", "I am here",
 		// Nothing but variables.
 		"42", "10.0.0.1:5432", "/tmp/x", "[1, 2]", "1.5s", "ann@example.com", "123e4567-e89b-12d3-abcd-426614174000",
 	} {

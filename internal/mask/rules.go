@@ -18,13 +18,11 @@ func isAddress(token string, seen class) bool {
 }
 
 // numberIn returns the variable part of a token that has a digit, which may be
-// none of it. The token stands between the token previous and the text rest.
-func numberIn(token, previous, rest string) (from, to int) {
+// none of it. The token is text[start:end].
+func numberIn(text string, start, end int) (from, to int) {
+	token := text[start:end]
 	from = labelEnd(token)
-	if from > 1 {
-		previous = token[:from-1]
-	}
-	if isStatus(token[from:], previous, rest) || isProtocol(token) {
+	if isCode(text[:start+from], token[from:], text[end:]) || isVendorCode(token) || isProtocol(token) {
 		return 0, 0
 	}
 	// The variable runs to the last part that has a digit, and on to the end
@@ -59,39 +57,14 @@ func labelEnd(token string) int {
 	}
 }
 
-// isStatus reports whether number is a status code: 100 to 599 after a word that
-// says so, or a failure before its text, as in 404 Not Found.
-func isStatus(number, previous, rest string) bool {
-	if len(number) != 3 || number[0] < '1' || number[0] > '5' || classes[number[1]]&classes[number[2]] != digit {
-		return false
-	}
-	if number[0] >= '4' && len(rest) > 2 && rest[0] == ' ' && classes[rest[1]]&upper != 0 && 'a' <= rest[2] && rest[2] <= 'z' {
-		return true
-	}
-	for _, word := range [...]string{"status", "code", "statuscode", "http"} {
-		// The word may end a longer name: status_code or exitCode, but not decode.
-		if i := len(previous) - len(word); i >= 0 && strings.EqualFold(previous[i:], word) &&
-			(i == 0 || classes[previous[i-1]]&punctuation != 0 || classes[previous[i]]&upper != 0) {
-			return true
-		}
-	}
-	return isProtocol(previous)
-}
-
 func isProtocol(token string) bool {
 	return len(token) <= len("HTTP/1.1") && strings.HasPrefix(token, "HTTP/")
 }
 
 // isTerm reports whether word is a technical term whose digits are not a variable.
 func isTerm(word string) bool {
-	var lower [len("float64")]byte
-	if len(word) > len(lower) || classes[word[0]] == digit {
-		return false
-	}
-	for i := range len(word) {
-		lower[i] = word[i] | 0x20 // leaves digits as they are
-	}
-	switch string(lower[:len(word)]) {
+	var buffer wordBuffer
+	switch string(buffer.lower(word)) {
 	case "s3", "k8s", "x509", "oauth2", "http2", "http3", "socks5", "ipv4", "ipv6", "tcp4", "tcp6", "udp4", "udp6",
 		"utf8", "utf16", "base32", "base64", "crc32", "md5", "sha1", "sha256", "sha512", "sqlite3", "amd64", "arm64",
 		"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64":
@@ -103,7 +76,17 @@ func isTerm(word string) bool {
 func isDateName(word string) bool {
 	switch word {
 	case "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun",
-		"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec":
+		"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+		"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday",
+		"January", "February", "March", "April", "June", "July", "August", "September", "October", "November", "December":
+		return true
+	}
+	return false
+}
+
+func isHalfOfDay(word string) bool {
+	switch word {
+	case "AM", "PM", "am", "pm", "A.M", "P.M", "a.m", "p.m":
 		return true
 	}
 	return false
@@ -113,4 +96,18 @@ func isDateName(word string) bool {
 func continuesDate(rest string) bool {
 	rest = strings.TrimLeft(rest, ", ")
 	return rest != "" && classes[rest[0]] == digit || len(rest) >= 3 && isDateName(rest[:3])
+}
+
+// A wordBuffer has room for any word that a rule knows.
+type wordBuffer [12]byte
+
+// lower returns a word of letters and digits in lower case, or nothing if it is too long.
+func (b *wordBuffer) lower(word string) []byte {
+	if len(word) > len(b) {
+		return nil
+	}
+	for i := range len(word) {
+		b[i] = word[i] | 0x20 // leaves digits as they are
+	}
+	return b[:len(word)]
 }

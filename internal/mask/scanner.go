@@ -7,8 +7,7 @@ type scanner struct {
 	text       string
 	separators class
 	pos        int
-	previous   string // the token before pos
-	start, end int    // the variable that next found
+	start, end int // the variable that next found
 }
 
 // next advances to the next variable and reports whether there is one.
@@ -21,24 +20,21 @@ func (s *scanner) next() bool {
 		end, seen := run(text, start, s.separators)
 		if seen&slash != 0 && isPath(text[start:end]) {
 			s.pos, _ = run(text, end, boundary) // a query is part of it
-			s.previous = ""
 			s.start, s.end = start, start+len(trimEnd(text[start:s.pos]))
 			return true
 		}
-		token, previous := text[start:end], s.previous
+		token := text[start:end]
 		if seen&punctuation != 0 {
 			token = trimEnd(token)
-		}
-		if token != "" {
-			s.previous = token
 		}
 		from, to := 0, 0
 		switch {
 		case seen&(dot|at) != 0 && isAddress(token, seen), seen&letter == 0 && s.isHex(token, seen):
 			to = len(token)
 		case seen&digit != 0:
-			from, to = numberIn(token, previous, text[end:])
-		case seen&upper != 0 && isDateName(token) && continuesDate(text[end:]):
+			from, to = numberIn(text, start, start+len(token))
+		case seen&upper != 0 && isDateName(token) && continuesDate(text[end:]),
+			s.end > 0 && isHalfOfDay(token) && strings.TrimSpace(text[s.end:start]) == "":
 			to = len(token)
 		}
 		if from < to {

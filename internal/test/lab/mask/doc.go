@@ -1,0 +1,2 @@
+// Package mask measures masking and folding on real logs.
+package mask
