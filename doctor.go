@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/redislog/redislog/internal/doctor"
-	"github.com/redislog/redislog/internal/schema"
 )
 
 // A Status is the outcome of a check.
@@ -39,21 +38,10 @@ type Finding struct {
 // second, over which it measures rates. The checks and their limits are in
 // docs/doctor.md.
 func (r *Reader) Diagnose(ctx context.Context, names ...string) ([]Finding, error) {
-	found, err := doctor.Run(ctx, r.client, doctorLayout, names)
+	found, err := doctor.Run(ctx, r.client, r.directory.Keys, names)
 	var findings []Finding
 	for _, f := range found {
 		findings = append(findings, Finding{Status(f.Status), string(f.Check), f.Subject, f.Seen, f.Remedy})
 	}
 	return findings, err
-}
-
-var doctorLayout = doctor.Layout{
-	Index:    keys{}.Names(),
-	Patterns: []string{bookKeysPattern, ownPrefix + "*"},
-	Spaces: func(name string) []string {
-		clean := cleanName(name) // a handler cleans its name; the book's code does not
-		return []string{name, spell(name, true), clean, spell(clean, true)}
-	},
-	Streams: func(space string) []schema.Stream { return keys{}.Streams(space, false) },
-	Marker:  func(space, writerID string) string { return keys{}.Marker(space, false, writerID) },
 }

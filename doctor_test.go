@@ -159,7 +159,7 @@ func TestDiagnoseFindsEachFaultOfAKey(t *testing.T) {
 	}
 	delete(sent, "hello") // go-redis's handshake
 	delete(sent, "client")
-	check(t, "commands", strings.Fields("getrange info llen lrange memory scan slowlog strlen time ttl type zcard zrange"), slices.Sorted(maps.Keys(sent)))
+	check(t, "commands", strings.Fields("getrange info llen lrange memory ping scan slowlog strlen time ttl type zcard zrange"), slices.Sorted(maps.Keys(sent)))
 
 	check(t, "problems of two names", []string{"type recent:typed:error", "type rlog:typed:error:eg"}, diagnose(t, client, "healthy", "typed").problems())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/redislog/redislog/internal/follow"
 	"github.com/redislog/redislog/internal/read"
 )
 
@@ -29,7 +28,7 @@ func (r *Reader) Follow(ctx context.Context, q Query) iter.Seq2[Line, error] {
 			yield(Line{}, errNegativeLimit)
 			return
 		}
-		f := follow.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Match: q.match()}
+		f := read.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Match: q.match()}
 		f.Run(ctx, func(e read.Entry, err error) bool {
 			if err != nil {
 				return yield(Line{}, err)

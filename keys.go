@@ -1,6 +1,7 @@
 package redislog
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -62,25 +63,34 @@ func cleanName(name string) string {
 	}, name), maxNameBytes)
 }
 
-// bookKeysPattern matches, in one SCAN, the keys under recentPrefix and under commonPrefix.
-const bookKeysPattern = "[rc][eo][cm][em][no][tn]:*"
+func (keys) Clean(name string) string { return cleanName(name) }
 
-// nameInKey returns the name whose list or common set is key, in either form.
-func nameInKey(key string) (name string, ok bool) {
-	id, ok := strings.CutPrefix(key, recentPrefix)
-	if !ok {
-		id, ok = strings.CutPrefix(strings.TrimSuffix(key, ":last"), commonPrefix)
-	}
-	if !ok {
-		return "", false
-	}
-	for _, s := range severities {
-		if name, ok := strings.CutSuffix(id, ":"+s.Name); ok {
-			if len(name) > 2 && name[0] == '{' && name[len(name)-1] == '}' {
-				name = name[1 : len(name)-1]
-			}
-			return name, true
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`)
+
+func (k keys) Patterns() (book, own string) {
+	const recentOrCommon = "[rc][eo][cm][em][no][tn]:" // so that one SCAN finds both
+	prefix := globEscaper.Replace(k.prefix)
+	return prefix + recentOrCommon + "*", prefix + ownPrefix + "*"
+}
+
+func (k keys) Owner(key string) (name string, tagged, ok bool) {
+	_, spelled, _ := strings.Cut(strings.TrimPrefix(key, k.prefix), ":")
+	last := key[strings.LastIndexByte(key, ':')+1:]
+	// A name may hold colons, but only one or two segments follow it. Naming its
+	// keys again leaves out those that merely resemble ours.
+	for range 2 {
+		end := strings.LastIndexByte(spelled, ':')
+		if end < 0 {
+			break
+		}
+		name, spelled = spelled[:end], spelled[:end]
+		if tagged = len(name) > 2 && name[0] == '{' && name[len(name)-1] == '}'; tagged {
+			name = name[1 : len(name)-1]
+		}
+		has := func(s schema.Stream) bool { return slices.Contains(s.Keys(), key) }
+		if key == k.Marker(name, tagged, last) || slices.ContainsFunc(k.Streams(name, tagged), has) {
+			return name, tagged, true
 		}
 	}
-	return "", false
+	return "", false, false
 }

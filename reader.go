@@ -42,10 +42,13 @@ type Reader struct {
 
 // NewReader returns a Reader that uses client. It does not dial.
 func NewReader(client redis.UniversalClient) *Reader {
-	return &Reader{client, &read.Directory{
-		Client: client, IndexKey: keys{}.Names(), Pattern: bookKeysPattern,
-		NameIn: nameInKey, Clean: cleanName, Streams: streamsOfName,
-	}}
+	return (&Reader{client: client}).WithPrefix("")
+}
+
+// WithPrefix returns a new Reader of the keys that handlers given [WithPrefix]
+// write. The prefix replaces any that r has.
+func (r *Reader) WithPrefix(prefix string) *Reader {
+	return &Reader{r.client, &read.Directory{Client: r.client, Keys: keys{prefix}}}
 }
 
 // A Query selects what to read. The zero Query selects every name and severity.
@@ -74,9 +77,10 @@ type Line struct {
 	Level    slog.Level // that of the severity, if the line names none that slog knows
 	Message  string     // the whole line, if it is neither a JSON object nor the book's
 	// Attrs are the line's other members, in order and with any duplicates. The
-	// keys in a group are dotted, as in "req.method". A JSON string is a string
-	// value. Any other keeps its JSON text, digit for digit, and gives it to
-	// Value.String and to json.Marshal of Value.Any.
+	// keys in a group are dotted, as in "req.method". A value is a string, a bool,
+	// an Int64, a Uint64 or a Float64 if that holds it exactly, and otherwise of
+	// [slog.KindAny]. Whatever is not a string gives its JSON text, digit for
+	// digit, to Value.String and to json.Marshal of Value.Any.
 	Attrs []slog.Attr
 	Raw   string // the line as it is stored
 	// Seq is the line's position among the records of its name and severity, from
@@ -86,6 +90,16 @@ type Line struct {
 	// Skipped is how many lines of this name and severity Follow missed just
 	// before this one, whether or not they would have matched.
 	Skipped int64
+}
+
+// Attr returns the value of the last attribute that has the given key.
+func (l Line) Attr(key string) (value slog.Value, ok bool) {
+	for _, a := range slices.Backward(l.Attrs) {
+		if a.Key == key {
+			return a.Value, true
+		}
+	}
+	return slog.Value{}, false
 }
 
 // A Service is a name that has lines or counts.
@@ -149,12 +163,17 @@ type Message struct {
 	Example *Line // a line with this message, if the query asked and one is kept
 }
 
-// Names returns every name that has lines or counts, sorted.
+// Names returns the names that have lines or counts, sorted: all of them, or
+// those that any of the queries has among its Names.
 //
 // Handlers keep an index of the 1,000 names that logged last. Other names, such
 // as those of the book's code, are found by SCAN: see [Reader.Partial].
-func (r *Reader) Names(ctx context.Context) ([]Service, error) {
-	found, err := r.find(ctx, Query{})
+func (r *Reader) Names(ctx context.Context, queries ...Query) ([]Service, error) {
+	var names []string
+	for _, q := range queries {
+		names = append(names, q.Names...)
+	}
+	found, err := r.directory.Find(ctx, names)
 	if err != nil {
 		return nil, err
 	}
@@ -196,8 +215,8 @@ func (r *Reader) Names(ctx context.Context) ([]Service, error) {
 // does. Otherwise the scan misses shards, and Partial cannot tell.
 func (r *Reader) Partial() bool { return r.directory.Partial() }
 
-// Recent returns the newest lines that q selects, oldest first. A line with no
-// time is placed after the one before it in its list.
+// Recent returns the newest lines that q selects, oldest first. The lines of one
+// name and severity stay in the order in which they were stored, whatever their times.
 func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
 	found, err := r.find(ctx, q)
 	if err != nil {
@@ -271,18 +290,6 @@ func (r *Reader) find(ctx context.Context, q Query) (read.Found, error) {
 		return read.Found{}, errNegativeLimit
 	}
 	return r.directory.Find(ctx, q.Names)
-}
-
-// streamsOfName returns the streams of every severity, in both key forms.
-func streamsOfName(name string) []read.Stream {
-	streams := make([]read.Stream, 0, 2*len(severities))
-	forms := [...][]schema.Stream{keys{}.Streams(name, false), keys{}.Streams(name, true)}
-	for s := range severities {
-		for _, form := range forms {
-			streams = append(streams, read.Stream{Name: name, Severity: s, Stream: form[s]})
-		}
-	}
-	return streams
 }
 
 func (q Query) limit(byDefault int) int { return min(cmp.Or(q.Limit, byDefault), schema.MaxElements) }

@@ -175,18 +175,19 @@ func TestReaderRecentMergesInTimeOrder(t *testing.T) {
 	client := readerMini(t)
 	second := func(n time.Duration) time.Time { return readerHour.Add(n * time.Second) }
 	api, web := newReaderWriter(t, client, "my api"), newReaderWriter(t, client, "web")
+	api.log(second(9999), slog.LevelInfo, []string{"too late"})
+	api.log(second(1), slog.LevelInfo, []string{"1", "1 again"})
 	api.log(second(5), slog.LevelInfo, []string{"5"})
 	api.log(time.Time{}, slog.LevelInfo, []string{"no time"})
-	api.log(second(1), slog.LevelInfo, []string{"1"})
 	api.log(second(4), slog.LevelWarn, []string{"4"})
 	readerBook(t, client, "{web}", second(2), "2")
 	readerBook(t, client, "web", second(3), "3")
 	web.log(second(6), slog.LevelError+1, []string{"6"}, slog.Group("req", "path", "/"))
 
 	r := redislog.NewReader(client)
-	readerEqual(t, "all", []string{"1", "2", "3", "4", "5", "no time", "6"}, readerRecent(t, r, redislog.Query{}))
+	readerEqual(t, "all", []string{"too late", "1", "1 again", "2", "3", "4", "5", "no time", "6"}, readerRecent(t, r, redislog.Query{}))
 	readerEqual(t, "by level", []string{"3", "4", "6"}, readerRecent(t, r, redislog.Query{Level: slog.LevelWarn, Limit: 3}))
-	readerEqual(t, "by name", []string{"1", "4", "5", "no time"}, readerRecent(t, r, redislog.Query{Names: []string{"my api", "my_api"}}))
+	readerEqual(t, "by name", []string{"too late", "1", "1 again", "4", "5", "no time"}, readerRecent(t, r, redislog.Query{Names: []string{"my api", "my_api"}}))
 	lines, err := r.Recent(t.Context(), redislog.Query{Limit: 1})
 	readerOK(t, err)
 	readerEqual(t, "the last line", []redislog.Line{{

@@ -31,7 +31,7 @@ type snapshot struct {
 // next reads the snapshot that follows s. It reads each service on its own, so
 // that a noisy one cannot crowd out another, and only if it may have changed.
 func (s snapshot) next(ctx context.Context, reader *redislog.Reader) (snapshot, error) {
-	names, err := within(ctx, reader.Names)
+	names, err := within(ctx, func(ctx context.Context) ([]redislog.Service, error) { return reader.Names(ctx) })
 	if err != nil {
 		return snapshot{}, err
 	}

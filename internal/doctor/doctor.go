@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/read"
+	"github.com/redislog/redislog/internal/schema"
 )
 
 // rateWindow is the time between the two readings that give a rate.
@@ -35,9 +36,9 @@ type exam struct {
 }
 
 // Run checks every shard, and the keys of names, or of all names if there are none.
-func Run(ctx context.Context, client redis.UniversalClient, layout Layout, names []string) ([]Finding, error) {
-	e := &exam{sample{refused: make(map[Check]error)}, client, newScope(layout, names)}
-	switch err := read.Await(ctx, func() error { return e.take(ctx) }); {
+func Run(ctx context.Context, client redis.UniversalClient, keys schema.Keys, names []string) ([]Finding, error) {
+	e := &exam{sample{refused: make(map[Check]error)}, client, scope{keys, names}}
+	switch err := goredis.Await(ctx, func() error { return e.take(ctx) }); {
 	case errors.Is(err, read.ErrUnknownName):
 		return nil, err
 	case err != nil:
@@ -50,7 +51,7 @@ func Run(ctx context.Context, client redis.UniversalClient, layout Layout, names
 // measured, so that they leave out the doctor's own work.
 func (e *exam) take(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
-		e.findShards, e.findKeys, e.checkNames, e.measureKeys, e.measureRates, e.readElements,
+		e.connect, e.findShards, e.findKeys, e.checkNames, e.measureKeys, e.measureRates, e.readElements,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -60,10 +61,18 @@ func (e *exam) take(ctx context.Context) error {
 	return nil
 }
 
+// connect keeps a refused connection from passing for the refusal of each check.
+func (e *exam) connect(ctx context.Context) error {
+	if err := e.client.Ping(ctx).Err(); !redis.IsPermissionError(err) {
+		return err
+	}
+	return nil
+}
+
 func (e *exam) checkNames(context.Context) error {
 	for _, name := range e.scope.names {
-		spaces := e.scope.Spaces(name)
-		known := slices.ContainsFunc(e.keys, func(k *key) bool { return k.role != index && slices.Contains(spaces, k.space) })
+		forms := e.scope.forms(name)
+		known := slices.ContainsFunc(e.keys, func(k *key) bool { return k.role != index && slices.Contains(forms, k.owner) })
 		if !known && e.refused[checkType] == nil {
 			return fmt.Errorf("%w %q", read.ErrUnknownName, name)
 		}
@@ -71,19 +80,9 @@ func (e *exam) checkNames(context.Context) error {
 	return nil
 }
 
-// isRefusal reports whether err says that an ACL denies a command, or that the server lacks it.
-func isRefusal(err error) bool {
-	var reply redis.Error
-	if !errors.As(err, &reply) {
-		return false
-	}
-	text := strings.ToLower(reply.Error())
-	return redis.IsPermissionError(err) || strings.HasPrefix(text, "err unknown") || strings.HasPrefix(text, "err syntax")
-}
-
 // tolerate stores err in refusal if it is one, and otherwise returns it.
 func tolerate(err error, refusal *error) error {
-	if isRefusal(err) {
+	if goredis.IsUnavailable(err) {
 		*refusal = err
 		return nil
 	}

@@ -53,7 +53,7 @@ func queuePage(ctx context.Context, b *batch, k *key, start, stop int64, receive
 		k.longest = max(k.longest, int64(len(element)))
 		*received += int64(len(element))
 	}
-	if k.role == recent {
+	if k.redisType == "list" {
 		lines := b.LRange(ctx, k.name, start, stop)
 		b.on(lines, func() {
 			for _, line := range lines.Val() {

@@ -94,12 +94,15 @@ func elementSize(k *key) verdict {
 }
 
 func elementCount(k *key) verdict {
-	trim := "ZREMRANGEBYRANK 0 -1001"
-	if k.role == recent {
-		trim = "LTRIM 0 999"
+	const filled = "Handlers trim what they store, so another writer fills it. Have that trim it (%s). UNLINK a very large key: trimming it would block Redis."
+	remedy := fmt.Sprintf(filled, "ZREMRANGEBYRANK 0 -1001")
+	switch k.role {
+	case recent:
+		remedy = fmt.Sprintf(filled, "LTRIM 0 999")
+	case details:
+		remedy = "Handlers merge this list long before it is so long. Check that their account has the ACL in docs/reliability.md, or UNLINK it: the counts stay."
 	}
-	return fine("has %d elements, over the limit of %d", k.elements, schema.MaxElements).problemIf(k.elements > schema.MaxElements,
-		"Handlers trim what they store, so another writer fills it. Have that trim it ("+trim+"). UNLINK a very large key: trimming it would block Redis.")
+	return fine("has %d elements, over the limit of %d", k.elements, schema.MaxElements).problemIf(k.elements > schema.MaxElements, remedy)
 }
 
 func (j judgement) fullSet(k *key) verdict {

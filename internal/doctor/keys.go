@@ -46,7 +46,7 @@ func (b *batch) send(ctx context.Context) error {
 		switch err := r.cmd.Err(); {
 		case err == nil:
 			r.use()
-		case isRefusal(err):
+		case goredis.IsUnavailable(err):
 			for _, check := range r.checks {
 				b.refused[check] = cmp.Or(b.refused[check], err)
 			}
@@ -102,15 +102,11 @@ func (e *exam) findKeys(ctx context.Context) error {
 // candidates returns, once each, the keys that the given or indexed names can
 // have, which a bounded scan may miss, and then those that the scan found.
 func (e *exam) candidates(ctx context.Context) ([]*key, error) {
-	spaces := slices.Clone(e.scope.spaces)
-	if len(spaces) == 0 {
+	names := e.scope.names
+	if len(names) == 0 {
 		b := e.newBatch()
-		names := b.ZRange(ctx, e.scope.Index, -schema.MaxElements, -1)
-		b.on(names, func() {
-			for _, name := range names.Val() {
-				spaces = append(spaces, e.scope.Spaces(name)...)
-			}
-		}) // if it is refused, so is the reading of its elements, which says so
+		indexed := b.ZRange(ctx, e.scope.Names(), -schema.MaxElements, -1)
+		b.on(indexed, func() { names = indexed.Val() }) // if it is refused, so is the reading of its elements, which says so
 		if err := b.send(ctx); err != nil {
 			return nil, err
 		}
@@ -124,10 +120,11 @@ func (e *exam) candidates(ctx context.Context) ([]*key, error) {
 			}
 		}
 	}
-	add([]key{{name: e.scope.Index, role: index}})
-	slices.Sort(spaces)
-	for _, space := range slices.Compact(spaces) {
-		add(e.scope.keysOf(space))
+	add([]key{{name: e.scope.Names(), role: index}})
+	for _, name := range names {
+		for _, form := range e.scope.forms(name) {
+			add(e.scope.keysOf(form))
+		}
 	}
 	for _, s := range e.shards {
 		add(s.found)
@@ -149,7 +146,7 @@ func (e *exam) measureKeys(ctx context.Context) error {
 			return
 		}
 		count := b.ZCard
-		if k.role == recent {
+		if k.redisType == "list" {
 			count = b.LLen
 		}
 		n := count(ctx, k.name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,17 +53,17 @@ type slowEntry struct {
 	ours string // the command and its key, if the key is in scope
 }
 
-// info is the fields of a reply to INFO.
+// info is the fields of a reply to INFO, whatever their section.
 type info map[string]string
 
-func parseInfo(reply string) info {
+func readInfo(ctx context.Context, node redis.UniversalClient) (info, error) {
+	cmd := redis.NewInfoCmd(ctx, "info")
+	err := node.Process(ctx, cmd)
 	fields := make(info)
-	for line := range strings.Lines(reply) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-			fields[name] = value
-		}
+	for _, section := range cmd.Val() {
+		maps.Copy(fields, section)
 	}
-	return fields
+	return fields, err
 }
 
 // sum adds up fields, and reports whether all are there.
@@ -111,7 +112,10 @@ func (e *exam) eachShard(visit func(*server) error) error {
 	errs := make([]error, len(e.shards))
 	var wg sync.WaitGroup
 	for i, s := range e.shards {
-		wg.Go(func() { errs[i] = visit(s) })
+		wg.Go(func() {
+			defer goredis.Survive(&errs[i])
+			errs[i] = visit(s)
+		})
 	}
 	wg.Wait()
 	return cmp.Or(errs...)
@@ -139,7 +143,8 @@ func (e *exam) shardOf(ctx context.Context, key string) string {
 }
 
 func (s *server) scan(ctx context.Context, scope scope) error {
-	for _, pattern := range scope.Patterns {
+	book, own := scope.Patterns()
+	for _, pattern := range [...]string{book, own} {
 		scan, done := goredis.NewScan(pattern), false
 		for seen := 0; !done && seen < scanKeys && len(s.found) <= maxKeys; seen += scanStep {
 			names, ended, err := scan.Step(ctx, s.node, scanStep)
@@ -184,7 +189,7 @@ func (s *server) readClock(ctx context.Context) error {
 
 // watch reads INFO twice, rateWindow apart.
 func (s *server) watch(ctx context.Context) error {
-	before, err := s.node.Info(ctx).Result()
+	before, err := readInfo(ctx, s.node)
 	if err := tolerate(err, &s.infoErr); err != nil {
 		return err
 	}
@@ -197,7 +202,7 @@ func (s *server) watch(ctx context.Context) error {
 	if s.infoErr != nil {
 		return nil
 	}
-	after, err := s.node.Info(ctx).Result()
-	s.before, s.after, s.elapsed = parseInfo(before), parseInfo(after), time.Since(start)
+	after, err := readInfo(ctx, s.node)
+	s.before, s.after, s.elapsed = before, after, time.Since(start)
 	return tolerate(err, &s.infoErr)
 }

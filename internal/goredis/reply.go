@@ -2,6 +2,7 @@ package goredis
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -16,9 +17,20 @@ func IsWrongType(err error) bool {
 // IsAbsent reports whether err says that a key is missing, or of another type.
 func IsAbsent(err error) bool { return errors.Is(err, redis.Nil) || IsWrongType(err) }
 
-// IsUnavailable reports whether err says that an ACL denies a command, or that the server lacks it.
+// IsUnavailable reports whether err is a server's refusal of one command: an ACL
+// denies it, or the server lacks it. Hosted servers and proxies each have their own
+// words for that, so it is any error reply that is not known to mean something else.
 func IsUnavailable(err error) bool {
-	return redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command")
+	if _, isReply := errors.AsType[redis.Error](err); !isReply || IsAbsent(err) || errors.Is(err, redis.TxFailedErr) {
+		return false
+	}
+	return !redis.IsAuthError(err) && !slices.ContainsFunc(troubles, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
+}
+
+// troubles begin the replies of a server that has a command, but cannot run it here and now.
+var troubles = []string{
+	"ASK", "BUSY", "CLUSTERDOWN", "CROSSSLOT", "EXECABORT", "LOADING", "MASTERDOWN", "MISCONF",
+	"MOVED", "NOREPLICAS", "OOM", "READONLY", "TRYAGAIN", "max number of clients",
 }
 
 // WithoutArgs returns err less any arguments that it quotes. A server that does

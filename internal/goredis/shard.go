@@ -19,7 +19,10 @@ var errPaused = errors.New("scan paused")
 // through one, a [Scan] covers a whole Cluster, but a random shard of a Ring.
 func EachShard(ctx context.Context, client redis.UniversalClient, visit func(ctx context.Context, addr string, node redis.UniversalClient) error) error {
 	type visitor = func(context.Context, *redis.Client) error
-	each := func(ctx context.Context, node *redis.Client) error { return visit(ctx, node.Options().Addr, node) }
+	each := func(ctx context.Context, node *redis.Client) (err error) {
+		defer Survive(&err) // go-redis calls this on goroutines of its own
+		return visit(ctx, node.Options().Addr, node)
+	}
 	switch c := client.(type) {
 	case interface {
 		ForEachMaster(context.Context, visitor) error

@@ -42,6 +42,16 @@ func Cut(line []byte, limit int) []byte {
 	return append(c.appendMembers(append(make([]byte, 0, limit), '{'), members), marker...)
 }
 
+// CutFrom returns the length that a stored line had before it was cut, or zero if it is whole.
+func CutFrom(line string) int {
+	if strings.HasSuffix(line, "}") {
+		if _, length := stripMarker(line); length > len(line) {
+			return length
+		}
+	}
+	return 0
+}
+
 // stripMarker returns line up to the marker of an earlier cut, and its original length.
 func stripMarker(line string) (string, int) {
 	rest := strings.TrimRight(line[:len(line)-1], "0123456789")

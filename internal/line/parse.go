@@ -3,6 +3,7 @@ package line
 import (
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -13,7 +14,7 @@ const maxDepth = 16
 // A Parsed is what a line says.
 type Parsed struct {
 	Fields             // the Time is zero if it does not say
-	Attrs  []slog.Attr // in order, with dotted keys; each a string or a Literal
+	Attrs  []slog.Attr // in order, with dotted keys
 }
 
 // A Literal is a JSON value other than a string, exactly as it was written.
@@ -21,6 +22,31 @@ type Literal string
 
 // MarshalJSON returns l unchanged.
 func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
+
+// SlogValue returns m's value as one of slog's own kinds if that both prints and
+// marshals as the same text, and otherwise as a Literal.
+func (m Member) SlogValue() slog.Value {
+	switch text := m.Value; {
+	case !m.IsLiteral:
+		return slog.StringValue(text)
+	case text == "true" || text == "false":
+		return slog.BoolValue(text == "true")
+	case text[0] > '9' || text == "-0" || strings.ContainsAny(text, "eE"):
+	case strings.Contains(text, "."):
+		var buf [32]byte
+		if f, _ := strconv.ParseFloat(text, 64); string(strconv.AppendFloat(buf[:0], f, 'g', -1, 64)) == text {
+			return slog.Float64Value(f)
+		}
+	default:
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return slog.Int64Value(n)
+		}
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return slog.Uint64Value(n)
+		}
+	}
+	return slog.AnyValue(Literal(m.Value))
+}
 
 // Parse reads a stored line. The record has the given level unless raw names its
 // own. A line that is neither a JSON object nor the book's is all message.
@@ -71,9 +97,6 @@ func plain(raw string) (time.Time, string) {
 }
 
 func flatten(attrs []slog.Attr, m Member, depth int) []slog.Attr {
-	if !m.IsLiteral {
-		return append(attrs, slog.String(m.Key, m.Value))
-	}
 	before := len(attrs)
 	if m.IsObject() && depth < maxDepth {
 		EachMember(m.Value, func(inner Member) {
@@ -82,7 +105,7 @@ func flatten(attrs []slog.Attr, m Member, depth int) []slog.Attr {
 		})
 	}
 	if len(attrs) == before {
-		attrs = append(attrs, slog.Any(m.Key, Literal(m.Value)))
+		attrs = append(attrs, slog.Attr{Key: m.Key, Value: m.SlogValue()})
 	}
 	return attrs
 }

@@ -29,8 +29,8 @@ func TestLine(t *testing.T) {
 		want      parsed
 	}{
 		{"slog", `{` + stamp + `,"level":"WARN+1","msg":"a\n\"b\"","z":"1","a":9007199254740993,"f":1.10,"ok":true,"err":null,"ids":[1,{"x":2}]}`,
-			parsed{at, band + 1, "a\n\"b\"", []slog.Attr{slog.String("z", "1"), literal("a", "9007199254740993"), literal("f", "1.10"),
-				literal("ok", "true"), literal("err", "null"), literal("ids", `[1,{"x":2}]`)}}},
+			parsed{at, band + 1, "a\n\"b\"", []slog.Attr{slog.String("z", "1"), slog.Int64("a", 9007199254740993), literal("f", "1.10"),
+				slog.Bool("ok", true), literal("err", "null"), literal("ids", `[1,{"x":2}]`)}}},
 		{"groups", `{"msg":"m","req":{"url":{"path":"/"},"none":{}}}`,
 			parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("req.url.path", "/"), literal("req.none", "{}")}}},
 		{"duplicate keys", `{` + stamp + `,"level":"ERROR","msg":"m","msg":"n","level":"INFO","time":"2020-01-01T00:00:00Z"}`,
@@ -38,9 +38,9 @@ func TestLine(t *testing.T) {
 		{"Google Cloud's keys", `{"timestamp":"2027-01-02T15:04:05.123456789Z","severity":"CRITICAL","message":"m","msg":"n","level":"info","time":"2020-01-01T00:00:00Z"}`,
 			parsed{at, slog.LevelError + 4, "m", []slog.Attr{slog.String("msg", "n"), slog.String("level", "info"), slog.String("time", "2020-01-01T00:00:00Z")}}},
 		{"an attribute named message", `{` + stamp + `,"level":"WARN","source":{"line":1},"msg":"","message":"n"}`,
-			parsed{at, band, "", []slog.Attr{literal("source.line", "1"), slog.String("message", "n")}}},
+			parsed{at, band, "", []slog.Attr{slog.Int("source.line", 1), slog.String("message", "n")}}},
 		{"unreadable fields", `{"time":17,"level":"LOUD","msg":"m"}`,
-			parsed{Level: band, Message: "m", Attrs: []slog.Attr{literal("time", "17"), slog.String("level", "LOUD")}}},
+			parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.Int("time", 17), slog.String("level", "LOUD")}}},
 		{"an attribute named as a dropped key", `{"msg":"m","level":"debug","time":"2020-01-01T00:00:00Z"}`,
 			parsed{Level: band, Message: "m", Attrs: []slog.Attr{slog.String("level", "debug"), slog.String("time", "2020-01-01T00:00:00Z")}}},
 		{"message first", `{"msg":"m"}`, parsed{Level: band, Message: "m"}},
@@ -62,12 +62,21 @@ func TestLine(t *testing.T) {
 	}
 }
 
-func TestLiteralPrintsAndMarshalsAsWritten(t *testing.T) {
-	const number = "12345678901234567890.10"
-	value := Parse(`{"n":`+number+`}`, 0).Attrs[0].Value
-	marshalled, err := json.Marshal(value.Any())
-	if value.String() != number || string(marshalled) != number {
-		t.Errorf("String = %s, Marshal = %s, %v; want %s", value, marshalled, err, number)
+func TestValuesPrintAndMarshalAsWritten(t *testing.T) {
+	for kind, texts := range map[slog.Kind][]string{
+		slog.KindInt64:   {"0", "-9223372036854775808"},
+		slog.KindUint64:  {"18446744073709551615"},
+		slog.KindFloat64: {"-12.5", "0.0001"},
+		slog.KindBool:    {"false"},
+		slog.KindAny:     {"12345678901234567890.10", "18446744073709551616", "-0", "1.0", "1e+21", "0.00001", "null", "[1.5]"},
+	} {
+		for _, text := range texts {
+			value := Parse(`{"n":`+text+`}`, 0).Attrs[0].Value
+			marshalled, err := json.Marshal(value.Any())
+			if value.Kind() != kind || value.String() != text || string(marshalled) != text {
+				t.Errorf("%s: Kind = %v, String = %s, Marshal = %s, %v", text, value.Kind(), value, marshalled, err)
+			}
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -18,12 +19,8 @@ var ErrUnknownName = errors.New("redislog: unknown name")
 
 // A Directory finds names and their streams. It is safe for concurrent use.
 type Directory struct {
-	Client   redis.UniversalClient
-	IndexKey string                                  // the handlers' index of names
-	Pattern  string                                  // what to SCAN for
-	NameIn   func(key string) (name string, ok bool) // the name in a key that SCAN found
-	Clean    func(name string) string                // what a handler makes of a name
-	Streams  func(name string) []Stream              // every stream that a name can have
+	Client redis.UniversalClient
+	Keys   schema.Keys
 
 	scanner
 }
@@ -45,7 +42,7 @@ func (d *Directory) Find(ctx context.Context, names []string) (f Found, err erro
 		return Found{}, err
 	}
 	for _, name := range names {
-		clean := d.Clean(name)
+		clean := d.Keys.Clean(name)
 		if !slices.ContainsFunc(f.Existing, func(s Stream) bool { return s.Name == name || s.Name == clean }) {
 			return f, fmt.Errorf("%w %q", ErrUnknownName, name)
 		}
@@ -58,7 +55,7 @@ func (d *Directory) Possible(ctx context.Context, names []string) (Found, error)
 	f := Found{Indexed: make(map[string]time.Time)}
 	for _, name := range names {
 		// A handler cleans its name. The book's code does not.
-		f.Indexed[name], f.Indexed[d.Clean(name)] = time.Time{}, time.Time{}
+		f.Indexed[name], f.Indexed[d.Keys.Clean(name)] = time.Time{}, time.Time{}
 	}
 	if len(names) == 0 {
 		if err := d.addAll(ctx, f.Indexed); err != nil {
@@ -66,18 +63,21 @@ func (d *Directory) Possible(ctx context.Context, names []string) (Found, error)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Indexed)) {
-		f.Possible = append(f.Possible, d.Streams(name)...)
+		plain, tagged := d.Keys.Streams(name, false), d.Keys.Streams(name, true)
+		for severity := range plain {
+			f.Possible = append(f.Possible, Stream{name, severity, plain[severity]}, Stream{name, severity, tagged[severity]})
+		}
 	}
 	return f, nil
 }
 
 func (d *Directory) addAll(ctx context.Context, names map[string]time.Time) error {
 	pipe := d.Client.Pipeline()
-	index := pipe.ZRevRangeWithScores(ctx, d.IndexKey, 0, schema.MaxElements-1)
+	index := pipe.ZRevRangeWithScores(ctx, d.Keys.Names(), 0, schema.MaxElements-1)
 	if err := send(ctx, pipe); err != nil {
 		return err
 	}
-	if err := Await(ctx, func() error { return d.addScanned(ctx, names) }); err != nil {
+	if err := goredis.Await(ctx, func() error { return d.addScanned(ctx, names) }); err != nil {
 		return fmt.Errorf("redislog: scanning for names: %w", err)
 	}
 	for _, z := range index.Val() {

@@ -86,7 +86,8 @@ type Entry struct {
 	Seq     int64 // its position by the counter, from 1; zero if unknown
 	Skipped int64 // lines just before it that a follower missed
 
-	at time.Time
+	at    time.Time // its time or, if it has none, that of the line before it
+	place time.Time // the same, but no later than the place of the next line in its list
 }
 
 // Entries returns the newest n lines of l, oldest first.
@@ -95,16 +96,20 @@ func (l *List) Entries(n int) []Entry {
 	stream := l.Stream // a copy, so that one entry does not keep the whole list in memory
 	var at time.Time
 	for i := cap(entries) - 1; i >= 0; i-- {
-		// A line with no time stays behind the one before it.
 		if t := line.TimeOf(l.Lines[i]); !t.IsZero() {
 			at = t
 		}
-		entries = append(entries, Entry{Stream: &stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at})
+		entries = append(entries, Entry{Stream: &stream, Raw: l.Lines[i], Seq: max(l.Counter-int64(i), 0), at: at, place: at})
+	}
+	for i := len(entries) - 2; i >= 0; i-- {
+		if next := entries[i+1].place; next.Before(entries[i].place) {
+			entries[i].place = next
+		}
 	}
 	return entries
 }
 
-// Sort puts entries in time order. Those of the same time stay as they are.
+// Sort puts entries in time order, as far as that keeps the order of each list.
 func Sort(entries []Entry) {
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.at.Compare(b.at) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.place.Compare(b.place) })
 }

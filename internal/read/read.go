@@ -80,7 +80,7 @@ func send(ctx context.Context, pipe redis.Pipeliner, optional ...redis.Cmder) er
 
 // exec runs pipe, and returns the first failure among the required commands that it begins with.
 func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
-	err := Await(ctx, func() error {
+	err := goredis.Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
 		for _, cmd := range cmds[:required] {
 			if err := cmd.Err(); err != nil && !goredis.IsAbsent(err) {
@@ -93,19 +93,6 @@ func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
 		return fmt.Errorf("redislog: reading from Redis: %w", err)
 	}
 	return nil
-}
-
-// Await returns when call does or ctx ends. By default go-redis ignores the
-// context once it is waiting on a socket.
-func Await(ctx context.Context, call func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- call() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // getShort is GET for a label or a counter, bounded in case the key is neither.

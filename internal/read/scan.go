@@ -64,10 +64,11 @@ func (d *Directory) addScanned(ctx context.Context, names map[string]time.Time) 
 
 // scan takes every shard a step further.
 func (d *Directory) scan(ctx context.Context) error {
+	pattern, _ := d.Keys.Patterns()
 	var mu sync.Mutex
 	shards := make(map[string]*progress)
 	err := goredis.EachShard(ctx, d.Client, func(ctx context.Context, addr string, node redis.UniversalClient) error {
-		p := cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(d.Pattern), names: make(map[string]bool)})
+		p := cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(pattern), names: make(map[string]bool)})
 		mu.Lock()
 		shards[addr] = p
 		mu.Unlock()
@@ -85,7 +86,7 @@ func (d *Directory) advance(ctx context.Context, node redis.UniversalClient, p *
 		return nil // the index will have to do
 	}
 	for _, key := range keys {
-		if name, ok := d.NameIn(key); ok && len(name) <= maxNameBytes && len(p.names) < schema.MaxElements {
+		if name, _, ok := d.Keys.Owner(key); ok && len(name) <= maxNameBytes && len(p.names) < schema.MaxElements {
 			p.names[name] = true
 		}
 	}

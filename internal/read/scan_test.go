@@ -6,8 +6,28 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
+
+// testKeys gives every name one severity, whose plain form is the keys "list" and "n".
+type testKeys struct{ schema.Keys }
+
+func (testKeys) Names() string                { return "index" }
+func (testKeys) Clean(name string) string     { return name }
+func (testKeys) Patterns() (book, own string) { return "ours:*", "" }
+
+func (testKeys) Streams(_ string, tagged bool) []schema.Stream {
+	if tagged {
+		return []schema.Stream{{Recent: "unused"}}
+	}
+	return []schema.Stream{{Recent: "list", Counter: "n"}}
+}
+
+func (testKeys) Owner(key string) (name string, tagged, ok bool) {
+	name, ok = strings.CutPrefix(key, "ours:")
+	return name, false, ok
+}
 
 func TestScanOfALargeRedisGoesOnInBoundedSteps(t *testing.T) {
 	const names, others = 100, scanKeys * 3 / 2
@@ -22,17 +42,13 @@ func TestScanOfALargeRedisGoesOnInBoundedSteps(t *testing.T) {
 	if err := client.MSet(t.Context(), pairs).Err(); err != nil {
 		t.Fatal(err)
 	}
-	d := &Directory{
-		Client: client, IndexKey: "index", Pattern: "ours:*",
-		NameIn:  func(key string) (string, bool) { return strings.CutPrefix(key, "ours:") },
-		Streams: func(string) []Stream { return make([]Stream, 1) },
-	}
+	d := &Directory{Client: client, Keys: testKeys{}}
 	found := func() int {
 		f, err := d.Possible(t.Context(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return len(f.Possible)
+		return len(f.Indexed)
 	}
 
 	first := found()

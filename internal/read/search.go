@@ -53,16 +53,16 @@ func split(ctx context.Context, client redis.UniversalClient, streams []Stream, 
 	if len(streams)*want <= batchLines {
 		return [][]Stream{streams}, nil
 	}
-	glances := make([]Glance, len(streams))
+	peeks := make([]Peek, len(streams))
 	for i, s := range streams {
-		glances[i] = Glance{Stream: s, AskLen: true}
+		peeks[i] = Peek{Stream: s, AskLen: true}
 	}
-	if err := Glances(ctx, client, glances); err != nil {
+	if err := Peeks(ctx, client, peeks); err != nil {
 		return nil, err
 	}
 	var batches [][]Stream
 	start, lines := 0, 0
-	for i, g := range glances {
+	for i, g := range peeks {
 		n := min(g.Len, want)
 		if lines += n; lines > batchLines {
 			batches, start, lines = append(batches, streams[start:i]), i, n
@@ -79,7 +79,7 @@ func (s Search) merge(newest []Entry, l *List) []Entry {
 	full := len(newest) == s.Limit
 	entries := slices.DeleteFunc(l.Entries(len(l.Lines)), func(e Entry) bool {
 		// Most lines of most lists are too old to be worth matching or sorting.
-		return full && e.at.Before(newest[0].at) || s.Match != nil && !s.Match(e)
+		return full && e.place.Before(newest[0].place) || s.Match != nil && !s.Match(e)
 	})
 	if newest = append(newest, entries...); len(entries) > 0 && len(newest) >= s.Limit {
 		Sort(newest)

@@ -22,6 +22,13 @@ type Keys interface {
 	Streams(name string, tagged bool) []Stream
 	// Marker is the string that says that a writer's batch was stored.
 	Marker(name string, tagged bool, batch string) string
+
+	// Clean returns what a handler makes of a name. The book's code uses it as it is.
+	Clean(name string) string
+	// Patterns returns what to SCAN for to find the book's keys, and to find the others.
+	Patterns() (book, own string)
+	// Owner returns the name that key is a stream's key or a marker of, if it is one.
+	Owner(key string) (name string, tagged, ok bool)
 }
 
 // A Stream is the keys of one name and severity.
@@ -34,6 +41,14 @@ type Stream struct {
 	Merged   string // string: set at each merge of Details, so that two cannot both commit
 	Current  Slot
 	Previous Slot
+}
+
+// Keys returns all the keys of s.
+func (s Stream) Keys() []string {
+	return []string{
+		s.Recent, s.Counter, s.Examples, s.Details, s.Lock, s.Merged,
+		s.Current.Label, s.Current.Counts, s.Current.Ledger, s.Previous.Label, s.Previous.Counts, s.Previous.Ledger,
+	}
 }
 
 // A Slot is the keys that hold one hour.

@@ -6,8 +6,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A Glance is the least that tells whether a list has changed.
-type Glance struct {
+// A Peek is the least that tells whether a list has changed.
+type Peek struct {
 	Stream
 	AskCounter, AskLen, AskHead bool
 
@@ -16,15 +16,15 @@ type Glance struct {
 	Head    string // the newest line
 }
 
-// Glances fills in what each of glances asks for.
-func Glances(ctx context.Context, client redis.UniversalClient, glances []Glance) error {
+// Peeks fills in what each of peeks asks for.
+func Peeks(ctx context.Context, client redis.UniversalClient, peeks []Peek) error {
 	pipe := client.Pipeline()
 	type replies struct {
 		counter, head *redis.StringCmd
 		length        *redis.IntCmd
 	}
-	asked := make([]replies, len(glances))
-	for i, g := range glances {
+	asked := make([]replies, len(peeks))
+	for i, g := range peeks {
 		if g.AskCounter {
 			asked[i].counter = getShort(ctx, pipe, g.Stream.Counter)
 		}
@@ -39,7 +39,7 @@ func Glances(ctx context.Context, client redis.UniversalClient, glances []Glance
 		return err
 	}
 	for i, r := range asked {
-		g := &glances[i]
+		g := &peeks[i]
 		if g.AskCounter {
 			g.Counter = count(r.counter)
 		}

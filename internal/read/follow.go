@@ -1,5 +1,4 @@
-// Package follow polls recent lists for the lines that are new.
-package follow
+package read
 
 import (
 	"context"
@@ -7,35 +6,34 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/schema"
 )
 
 const (
-	pollInterval  = 200 * time.Millisecond
-	sweepInterval = time.Second // between thorough polls, and between retries
-	fewStreams    = 50          // so few that every poll can look at the empty ones too
+	pollInterval = 200 * time.Millisecond
+	fullInterval = time.Second // between full polls, and between retries
+	fewStreams   = 50          // so few that every poll can look at the empty ones too
 )
 
 // A Follower remembers its place in the lists of some names.
 type Follower struct {
-	Directory *read.Directory
-	Names     []string              // none means all
-	Lowest    int                   // severity
-	Backlog   int                   // how many old lines to start with
-	Match     func(read.Entry) bool // nil matches every line
+	Directory *Directory
+	Names     []string         // none means all
+	Lowest    int              // severity
+	Backlog   int              // how many old lines to start with
+	Match     func(Entry) bool // nil matches every line
 
-	started bool
-	since   time.Time // when it started, if there may be old names yet to be found
-	swept   time.Time
-	cursors []*cursor
+	started  bool
+	since    time.Time // when it started, if there may be old names yet to be found
+	lastFull time.Time
+	cursors  []*cursor
 }
 
 // Run yields lines and errors until ctx ends or yield returns false.
-func (f *Follower) Run(ctx context.Context, yield func(read.Entry, error) bool) {
+func (f *Follower) Run(ctx context.Context, yield func(Entry, error) bool) {
 	for {
-		entries, err := f.next(ctx, time.Since(f.swept) >= sweepInterval)
-		if ctx.Err() != nil || err != nil && !yield(read.Entry{}, err) {
+		entries, err := f.next(ctx, time.Since(f.lastFull) >= fullInterval)
+		if ctx.Err() != nil || err != nil && !yield(Entry{}, err) {
 			return
 		}
 		for _, e := range entries {
@@ -45,7 +43,7 @@ func (f *Follower) Run(ctx context.Context, yield func(read.Entry, error) bool) 
 		}
 		pause := pollInterval
 		if err != nil {
-			pause = sweepInterval
+			pause = fullInterval
 		}
 		select {
 		case <-time.After(pause):
@@ -56,47 +54,47 @@ func (f *Follower) Run(ctx context.Context, yield func(read.Entry, error) bool) 
 }
 
 // next returns the lines that are new, in time order. If Redis fails, no cursor moves.
-func (f *Follower) next(ctx context.Context, sweep bool) ([]read.Entry, error) {
+func (f *Follower) next(ctx context.Context, full bool) ([]Entry, error) {
 	if !f.started {
 		return f.start(ctx)
 	}
-	if sweep {
+	if full {
 		found, err := f.Directory.Possible(ctx, f.Names)
 		if err != nil {
 			return nil, err
 		}
-		f.track(read.AtLeast(found.Possible, f.Lowest))
-		f.swept = time.Now()
+		f.track(AtLeast(found.Possible, f.Lowest))
+		f.lastFull = time.Now()
 	}
-	return f.poll(ctx, sweep)
+	return f.poll(ctx, full)
 }
 
 // start takes the backlog and the place after it from one read, so that there is
 // neither gap nor repeat between them. An unknown name does not stop it.
-func (f *Follower) start(ctx context.Context) ([]read.Entry, error) {
+func (f *Follower) start(ctx context.Context) ([]Entry, error) {
 	found, unknown := f.Directory.Find(ctx, f.Names)
-	if unknown != nil && !errors.Is(unknown, read.ErrUnknownName) {
+	if unknown != nil && !errors.Is(unknown, ErrUnknownName) {
 		return nil, unknown
 	}
 	if len(f.Names) == 0 && f.Directory.Partial() {
 		f.since = time.Now().Truncate(time.Second) // the book's lines tell no finer
 	}
 	var cursors []*cursor
-	search := read.Search{Limit: f.Backlog, Match: f.Match, Least: overlap, Visit: func(l *read.List) {
+	search := Search{Limit: f.Backlog, Match: f.Match, Least: overlap, Visit: func(l *List) {
 		c := &cursor{stream: l.Stream}
 		c.advance(l, step{seen: hashes(l.Lines)})
 		cursors = append(cursors, c)
 	}}
-	backlog, err := search.Run(ctx, f.Directory.Client, read.AtLeast(found.Possible, f.Lowest))
+	backlog, err := search.Run(ctx, f.Directory.Client, AtLeast(found.Possible, f.Lowest))
 	if err != nil {
 		return nil, err
 	}
-	f.cursors, f.started, f.swept = cursors, true, time.Now()
+	f.cursors, f.started, f.lastFull = cursors, true, time.Now()
 	return backlog, unknown
 }
 
 // track gives each of streams a cursor, and drops any other that remembers nothing.
-func (f *Follower) track(streams []read.Stream) {
+func (f *Follower) track(streams []Stream) {
 	f.cursors = slices.DeleteFunc(f.cursors, (*cursor).empty)
 	tracked := make(map[string]bool, len(f.cursors))
 	for _, c := range f.cursors {
@@ -109,32 +107,32 @@ func (f *Follower) track(streams []read.Stream) {
 	}
 }
 
-// poll takes one round trip when nothing has changed. Unless it is thorough it
+// poll takes one round trip when nothing has changed. Unless it is full it
 // trusts the counters, and looks only at lists that have had lines.
-func (f *Follower) poll(ctx context.Context, thorough bool) ([]read.Entry, error) {
+func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 	var cursors []*cursor
-	var glances []read.Glance
+	var peeks []Peek
 	for _, c := range f.cursors {
-		if thorough || !c.empty() || len(f.cursors) <= fewStreams {
-			cursors, glances = append(cursors, c), append(glances, c.glance(thorough))
+		if full || !c.empty() || len(f.cursors) <= fewStreams {
+			cursors, peeks = append(cursors, c), append(peeks, c.peek(full))
 		}
 	}
-	if err := read.Glances(ctx, f.Directory.Client, glances); err != nil {
+	if err := Peeks(ctx, f.Directory.Client, peeks); err != nil {
 		return nil, err
 	}
 
 	var changed []*cursor
-	var lists []*read.List
+	var lists []*List
 	for i, c := range cursors {
-		if c.changed(glances[i]) {
-			changed, lists = append(changed, c), append(lists, &read.List{Stream: c.stream, Want: c.want(glances[i])})
+		if c.changed(peeks[i]) {
+			changed, lists = append(changed, c), append(lists, &List{Stream: c.stream, Want: c.want(peeks[i])})
 		}
 	}
 	// A list read too short is read again at its longest, which always settles it.
 	steps := make([]step, len(lists))
 	settled := make([]bool, len(lists))
 	for pending := slices.Clone(lists); len(pending) > 0; {
-		if err := read.Lists(ctx, f.Directory.Client, pending); err != nil {
+		if err := Lists(ctx, f.Directory.Client, pending); err != nil {
 			return nil, err
 		}
 		pending = pending[:0]
@@ -148,22 +146,22 @@ func (f *Follower) poll(ctx context.Context, thorough bool) ([]read.Entry, error
 		}
 	}
 
-	var entries []read.Entry
+	var entries []Entry
 	for i, c := range changed {
 		entries = append(entries, c.advance(lists[i], steps[i])...)
 	}
-	read.Sort(entries)
+	Sort(entries)
 	return f.matching(entries), nil
 }
 
 // matching drops the entries that do not match, but leaves word of any gap before them.
-func (f *Follower) matching(entries []read.Entry) []read.Entry {
+func (f *Follower) matching(entries []Entry) []Entry {
 	kept := entries[:0]
 	for _, e := range entries {
 		if f.Match == nil || f.Match(e) {
 			kept = append(kept, e)
 		} else if e.Skipped > 0 {
-			kept = append(kept, read.Entry{Stream: e.Stream, Skipped: e.Skipped})
+			kept = append(kept, Entry{Stream: e.Stream, Skipped: e.Skipped})
 		}
 	}
 	return kept

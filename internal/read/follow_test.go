@@ -1,4 +1,4 @@
-package follow
+package read
 
 import (
 	"fmt"
@@ -11,8 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/redislog/redislog/internal/read"
-	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
@@ -27,13 +25,7 @@ type rig struct {
 
 func newRig(t *testing.T) rig {
 	server, client := redistest.Mini(t)
-	return rig{t, server, &Follower{Names: []string{"api"}, Directory: &read.Directory{
-		Client: client,
-		Clean:  func(name string) string { return name },
-		Streams: func(name string) []read.Stream {
-			return []read.Stream{{Name: name, Stream: schema.Stream{Recent: "list", Counter: "n"}}}
-		},
-	}}}
+	return rig{t, server, &Follower{Names: []string{"api"}, Directory: &Directory{Client: client, Keys: testKeys{}}}}
 }
 
 // push writes as the book's code does.

@@ -1,4 +1,4 @@
-package follow
+package read
 
 import (
 	"hash/maphash"
@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/redislog/redislog/internal/line"
-	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -31,7 +30,7 @@ func hashes(lines []string) []uint64 {
 // some without counting them, or a flush or a failover moves it. The hashes of
 // the lines show when that has happened.
 type cursor struct {
-	stream  read.Stream
+	stream  Stream
 	counter int64
 	length  int
 	seen    []uint64  // the newest lines, newest first
@@ -40,19 +39,19 @@ type cursor struct {
 
 func (c *cursor) empty() bool { return c.length == 0 && c.counter == 0 }
 
-// glance asks as little as will show a change. The book's writer can only be
-// noticed by the list itself, which a thorough glance always looks at.
-func (c *cursor) glance(thorough bool) read.Glance {
-	atList := thorough || c.counter == 0
-	return read.Glance{Stream: c.stream, AskCounter: c.counter > 0, AskLen: atList, AskHead: atList && len(c.seen) > 0}
+// peek asks as little as will show a change. The book's writer can only be
+// noticed by the list itself, which a full peek always looks at.
+func (c *cursor) peek(full bool) Peek {
+	atList := full || c.counter == 0
+	return Peek{Stream: c.stream, AskCounter: c.counter > 0, AskLen: atList, AskHead: atList && len(c.seen) > 0}
 }
 
-func (c *cursor) changed(g read.Glance) bool {
+func (c *cursor) changed(g Peek) bool {
 	return g.Counter != c.counter || g.AskLen && g.Len != c.length || g.AskHead && hash(g.Head) != c.seen[0]
 }
 
 // want returns how many lines to read after g, with room for more to arrive meanwhile.
-func (c *cursor) want(g read.Glance) int {
+func (c *cursor) want(g Peek) int {
 	grown := max(g.Counter-c.counter, int64(g.Len-c.length), 0)
 	return min(2*int(min(grown, schema.MaxElements))+2*overlap, schema.MaxElements)
 }
@@ -65,7 +64,7 @@ type step struct {
 }
 
 // compare finds what is new in l. It returns false if it needs more of the list to tell.
-func (c *cursor) compare(l *read.List) (step, bool) {
+func (c *cursor) compare(l *List) (step, bool) {
 	lines := hashes(l.Lines)
 	whole := len(lines) < l.Want || len(lines) >= min(l.Len, schema.MaxElements)
 	added := l.Counter - c.counter
@@ -89,7 +88,7 @@ func (c *cursor) compare(l *read.List) (step, bool) {
 		}
 	}
 
-	// No raw is one that was seen. If the counter went back, Redis either started
+	// No line is one that was seen. If the counter went back, Redis either started
 	// afresh or went back further than is remembered, and only the times tell which.
 	// The same goes for a list that was there all along, but found late.
 	if added < 0 || len(c.seen) == 0 {
@@ -106,7 +105,7 @@ func (c *cursor) compare(l *read.List) (step, bool) {
 }
 
 // advance moves c to l, and returns the new lines, oldest first.
-func (c *cursor) advance(l *read.List, s step) []read.Entry {
+func (c *cursor) advance(l *List, s step) []Entry {
 	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, s.seen, time.Time{}
 	if len(l.Lines) > 0 {
 		c.since = line.TimeOf(l.Lines[0])
