@@ -23,6 +23,7 @@ var errEmpty = errors.New("it is empty")
 
 // server is the flags that say where Redis is.
 type server struct {
+	prefix  string
 	url     string
 	timeout time.Duration
 }
@@ -37,6 +38,7 @@ func (s *server) define(flags *flag.FlagSet, urlUsage string) {
 		}
 		return nil
 	})
+	textFlag(flags, "prefix", "the `TEXT` before every key, as given to WithPrefix (default none)", func(prefix string) { s.prefix = prefix })
 }
 
 const urlUsage = "the `URL` of Redis (default $REDIS_URL, or " + defaultURL + ")"

@@ -139,6 +139,23 @@ func TestNames(t *testing.T) {
 		sh.output("names", "--json", "--name", "web app"))
 }
 
+func TestPrefixSelectsTheKeys(t *testing.T) {
+	sh, client := newShell(t)
+	client.LPush(t.Context(), "shop:recent:api:info", "ours")
+	client.LPush(t.Context(), "recent:web:info", "theirs")
+	check(t, []string{"ours"}, messages(t, sh.output("tail", "--json", "--prefix", "shop:")))
+	check(t, []string{"theirs"}, messages(t, sh.output("tail", "--json")))
+	checkFailure(t, sh.run("names", "--prefix", "shop:", "--name", "web"), exitFailure, `unknown name "web"`)
+}
+
+func TestNamesFindsANameThatTheScanMisses(t *testing.T) {
+	server := redistest.Start(t)
+	server.Client().LPush(t.Context(), "recent:api:info", "by another writer")
+	server.Client().Do(t.Context(), "ACL", "SETUSER", "default", "-scan")
+	out := shell{TB: t, url: "redis://" + server.Addr}.output("names", "--json", "--name", "api")
+	check(t, "api", decode[serviceJSON](t, out)[0].Name)
+}
+
 func TestDoctorExitsByWhatItFinds(t *testing.T) {
 	server := redistest.Start(t)
 	sh := shell{TB: t, url: "redis://" + server.Addr}

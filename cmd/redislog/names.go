@@ -34,7 +34,7 @@ var namesCommand = command{
 func (c *console) names(ctx context.Context, s source, r reading) error {
 	var services []redislog.Service
 	if err := s.read(ctx, shortJob, func(ctx context.Context) (err error) {
-		services, err = servicesNamed(ctx, s.reader, r.query.Names)
+		services, err = s.reader.Names(ctx, r.query)
 		return err
 	}); err != nil {
 		return err
@@ -50,26 +50,6 @@ func (c *console) names(ctx context.Context, s source, r reading) error {
 		c.printServices(services)
 	}
 	return nil
-}
-
-// servicesNamed returns the services that have one of names, or all if there are none.
-func servicesNamed(ctx context.Context, reader *redislog.Reader, names []string) ([]redislog.Service, error) {
-	services, err := reader.Names(ctx)
-	if err != nil || len(names) == 0 {
-		return services, err
-	}
-	wanted := make(map[string]bool)
-	for _, name := range names {
-		// A line has the name as it is stored, and the reader says if there is no such name.
-		lines, err := reader.Recent(ctx, redislog.Query{Names: []string{name}, Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		if wanted[name] = true; len(lines) > 0 {
-			wanted[lines[0].Name] = true
-		}
-	}
-	return slices.DeleteFunc(services, func(s redislog.Service) bool { return !wanted[s.Name] }), nil
 }
 
 func (c *console) printServices(services []redislog.Service) {

@@ -40,7 +40,7 @@ func (c *console) use(ctx context.Context, s server, job func(source) error) err
 		return err
 	}
 	defer conn.Client.Close()
-	return job(source{conn, redislog.NewReader(conn.Client), s.timeout})
+	return job(source{conn, redislog.NewReader(conn.Client).WithPrefix(s.prefix), s.timeout})
 }
 
 // read runs a job that ends by itself, and explains its failure.
