@@ -64,6 +64,7 @@ func (c *console) pipe(ctx context.Context, to server, level slog.Level, options
 	h := redislog.NewHandler(conn.Client, append(options,
 		redislog.WithLevel(slog.Level(math.MinInt)),
 		redislog.WithBuffering(pipeInterval),
+		redislog.WithWaitLevel(slog.Level(math.MaxInt)), // the producer never waits for Redis
 		redislog.WithFallback(show.JSONLines(c.err)))...)
 	readErr := pipe.Copy(ctx, h, c.in, level)
 

@@ -15,7 +15,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/cmd/redislog/internal/feed"
 )
 
 const (
@@ -53,7 +52,8 @@ func Start(ctx context.Context, client redis.UniversalClient) (*Demo, error) {
 	d := &Demo{url: "http://" + listener.Addr().String(), client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
 	for _, name := range Names() {
 		d.handlers = append(d.handlers, redislog.NewHandler(client, redislog.WithName(name),
-			redislog.WithRetention(time.Hour), redislog.WithBuffering(100*time.Millisecond), redislog.WithFallback(nil)))
+			redislog.WithRetention(time.Hour), redislog.WithBuffering(100*time.Millisecond), redislog.WithFallback(nil),
+			redislog.WithWaitLevel(redislog.LevelCritical)))
 	}
 	d.seed(time.Now())
 
@@ -81,28 +81,24 @@ func Start(ctx context.Context, client redis.UniversalClient) (*Demo, error) {
 func (d *Demo) seed(now time.Time) {
 	thisHour := now.Truncate(time.Hour)
 	at, end := thisHour.Add(-time.Hour), now.Add(-burst*pace)
-	web, pay := backdated{d.handlers[0], feed.New(d.handlers[0]), &at}, backdated{d.handlers[1], feed.New(d.handlers[1]), &at}
+	web, pay := backdated{d.handlers[0], &at}, backdated{d.handlers[1], &at}
 	service := shop(slog.New(web), slog.New(pay), func(*http.Request) bool { return !at.Before(thisHour) })
 	for ; at.Before(end); at = at.Add(pace) {
 		method, path := request(d.last - int(end.Sub(at)/pace))
 		r, _ := http.NewRequest(method, path, nil)
 		service.ServeHTTP(httptest.NewRecorder(), r)
 	}
-	web.feed.Wait()
-	pay.feed.Wait()
 }
 
 // backdated is a handler for records of the past.
 type backdated struct {
 	slog.Handler
-	feed *feed.Feed
-	at   *time.Time
+	at *time.Time
 }
 
-func (b backdated) Handle(_ context.Context, r slog.Record) error {
+func (b backdated) Handle(ctx context.Context, r slog.Record) error {
 	r.Time = *b.at
-	b.feed.Add(r.Clone())
-	return nil
+	return b.Handler.Handle(ctx, r)
 }
 
 // Run keeps requests coming until ctx ends.

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/cmd/redislog/internal/feed"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -34,8 +33,6 @@ var errUTF16 = errors.New("the input is UTF-16; convert it with iconv -f UTF-16 
 // the line has its own. When ctx ends it still takes the input that is waiting.
 // It leaves flushing h to the caller.
 func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Level) error {
-	records := feed.New(h)
-	defer records.Wait()
 	input := newDrainer(ctx, in)
 	defer input.close()
 	lines := bufio.NewReaderSize(input, bufferBytes)
@@ -54,11 +51,8 @@ func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Lev
 			return errUTF16
 		}
 		if r, ok := p.record(line, length); ok {
-			records.Add(r)
+			h.Handle(context.Background(), r)
 			awaitFirst()
-		}
-		if length > schema.MaxLineBytes {
-			records.Wait() // so that long lines do not pile up in memory
 		}
 		if err == io.EOF {
 			return nil
