@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/cmd/redislog/internal/connect"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -26,11 +27,13 @@ type server struct {
 	prefix  string
 	url     string
 	timeout time.Duration
+	tls     connect.TLS
 }
 
 func (s *server) define(flags *flag.FlagSet, urlUsage string) {
 	// $REDIS_URL is not the flag's default, which help would print.
 	textFlag(flags, "url", urlUsage, func(url string) { s.url = url })
+	tlsFlags(flags, &s.tls)
 	s.timeout = defaultTimeout
 	flags.Func("timeout", fmt.Sprintf("the `DURATION` to wait for an answer from Redis (default %v)", s.timeout), func(text string) (err error) {
 		if s.timeout, err = time.ParseDuration(text); err != nil || s.timeout <= 0 {

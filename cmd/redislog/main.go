@@ -14,12 +14,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"regexp"
 	"slices"
 	"syscall"
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/redislog/redislog/cmd/redislog/internal/connect"
 	"github.com/redislog/redislog/cmd/redislog/internal/term"
 	"github.com/redislog/redislog/internal/show"
 )
@@ -97,7 +97,7 @@ func (c *console) dispatch(ctx context.Context, args []string) error {
 	}
 	i := slices.IndexFunc(commands, func(cmd command) bool { return cmd.name == name })
 	if i < 0 {
-		return exitError{exitUsage, fmt.Errorf("unknown command %q; the command comes first, as in \"redislog top --url URL\" (see redislog help)", redact(name))}
+		return exitError{exitUsage, fmt.Errorf("unknown command %q; the command comes first, as in \"redislog top --url URL\" (see redislog help)", connect.Redact(name))}
 	}
 
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
@@ -116,13 +116,8 @@ func (c *console) dispatch(ctx context.Context, args []string) error {
 }
 
 func usageError(flags *flag.FlagSet, format string, args ...any) error {
-	return exitError{exitUsage, fmt.Errorf("%s (see redislog help %s)", redact(fmt.Sprintf(format, args...)), flags.Name())}
+	return exitError{exitUsage, fmt.Errorf("%s (see redislog help %s)", connect.Redact(fmt.Sprintf(format, args...)), flags.Name())}
 }
-
-// credentials matches those of a URL that was typed in the wrong place.
-var credentials = regexp.MustCompile(`(://|:)[^ ].*(@)|(password=)[^&"]*`)
-
-func redact(text string) string { return credentials.ReplaceAllString(text, "${1}${3}…${2}") }
 
 // note writes one line to standard error, after what has been printed so far.
 func (c *console) note(format string, args ...any) {

@@ -56,7 +56,7 @@ At the end of the input, or on SIGTERM, it flushes, and exits with 1 if anything
 func (c *console) pipe(ctx context.Context, to server, level slog.Level, options []redislog.Option) error {
 	// Neither a signal nor an outage may cost the lines that are already waiting.
 	patient := context.WithoutCancel(ctx)
-	conn, err := connect.OpenForHandler(patient, c.urlOf(to), to.timeout)
+	conn, err := connect.OpenForHandler(patient, c.target(to))
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"strings"
 	"time"
@@ -29,11 +30,22 @@ type source struct {
 	timeout time.Duration
 }
 
-func (c *console) urlOf(s server) string { return cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL) }
+func (c *console) target(s server) connect.Target {
+	return connect.Target{URL: cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL), Timeout: s.timeout, TLS: s.tls}
+}
+
+// tlsFlags have the names that redis-cli gives them.
+func tlsFlags(flags *flag.FlagSet, t *connect.TLS) {
+	flags.BoolVar(&t.On, "tls", false, "use TLS, as rediss:// and each of --cacert, --cert and --sni do")
+	textFlag(flags, "cacert", "trust the authorities in this PEM `FILE` (default the system's)", func(path string) { t.CACert = path })
+	textFlag(flags, "cert", "show Redis the client certificate in this PEM `FILE`", func(path string) { t.Cert = path })
+	textFlag(flags, "key", "the PEM `FILE` with the key of --cert (default the same file)", func(path string) { t.Key = path })
+	textFlag(flags, "sni", "the `HOST` that Redis's certificate names (default the URL's)", func(host string) { t.SNI = host })
+}
 
 // use runs job on a connection to s.
 func (c *console) use(ctx context.Context, s server, job func(source) error) error {
-	conn, err := connect.Open(ctx, c.urlOf(s), s.timeout)
+	conn, err := connect.Open(ctx, c.target(s))
 	if ctx.Err() != nil && err != nil {
 		return errInterrupted
 	} else if err != nil {

@@ -19,18 +19,23 @@ import (
 
 var errSentinel = errors.New("it is a Sentinel: add ?master_name=NAME to the URL")
 
-// A Conn is a client, and where it points.
-type Conn struct {
-	Client  redis.UniversalClient
-	Addr    string // for messages
-	url     string
-	timeout time.Duration
+// A Target says where Redis is, and how to reach it.
+type Target struct {
+	URL     string
+	Timeout time.Duration // for connecting, and the client's default for each dial and reply
+	TLS     TLS
 }
 
-// Open connects to rawURL within timeout, which is also the client's default for
-// each dial and reply.
-func Open(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, error) {
-	c, err := newConn(rawURL, timeout)
+// A Conn is a client, and where it points.
+type Conn struct {
+	Client redis.UniversalClient
+	Addr   string // for messages
+	endpoint
+}
+
+// Open connects to target.
+func Open(ctx context.Context, target Target) (*Conn, error) {
+	c, err := newConn(target)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +46,24 @@ func Open(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, err
 	return c, nil
 }
 
-func newConn(rawURL string, timeout time.Duration) (*Conn, error) {
-	client, addr, err := newClient(rawURL, timeout)
-	if err != nil {
-		return nil, fmt.Errorf("bad Redis URL: %s", strings.TrimPrefix(err.Error(), "redis: "))
+func newConn(target Target) (c *Conn, err error) {
+	c = &Conn{endpoint: endpoint{timeout: target.Timeout}}
+	if c.url, err = parseURL(target.URL); err != nil {
+		return nil, fmt.Errorf("bad Redis URL: %w", err)
 	}
-	return &Conn{client, addr, rawURL, timeout}, nil
+	if target.TLS != (TLS{}) {
+		if c.url.Scheme == "unix" {
+			return nil, errors.New("a unix:// socket takes no TLS flags")
+		}
+		c.url.Scheme = "rediss"
+		if c.tls, err = target.TLS.load(); err != nil {
+			return nil, err
+		}
+	}
+	if c.Client, c.Addr, err = c.newClient(); err != nil {
+		return nil, fmt.Errorf("bad Redis URL: %w", withoutQuote(err))
+	}
+	return c, nil
 }
 
 // reach gets an answer from Redis, and changes the client if it is a node of a cluster.
@@ -60,7 +77,7 @@ func (c *Conn) reach(ctx context.Context) error {
 	if _, isCluster := c.Client.(*redis.ClusterClient); mode != "cluster" || isCluster {
 		return err
 	}
-	cluster, err := newCluster(c.url, c.timeout)
+	cluster, err := c.newCluster()
 	if err != nil {
 		return err
 	}
@@ -102,6 +119,9 @@ func (c *Conn) Explain(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return fmt.Errorf("cannot reach Redis at %s: no answer within %v", c.Addr, c.timeout)
 	}
+	if advice := tlsAdvice(err); advice != "" {
+		return fmt.Errorf("cannot use TLS with Redis at %s: %w; %s", c.Addr, err, advice)
+	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		if op.Addr != nil && op.Addr.String() != c.Addr {
 			return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op)
@@ -109,7 +129,7 @@ func (c *Conn) Explain(err error) error {
 		return fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, op.Err)
 	}
 	if redis.IsAuthError(err) {
-		return fmt.Errorf("cannot log in to Redis at %s: the user name or password is wrong or missing", c.Addr)
+		return fmt.Errorf("cannot log in to Redis at %s: the user name or password is wrong or missing; %s", c.Addr, encodingHint)
 	}
 	if refusal, ok := errors.AsType[redis.Error](err); ok {
 		return fmt.Errorf("refused by Redis at %s: %v", c.Addr, goredis.WithoutArgs(refusal))

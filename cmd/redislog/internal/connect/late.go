@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
 // OpenForHandler is like Open, but fails only if the URL is wrong. If Redis cannot
 // be used yet, the client is fit for a handler alone, and connects when it can.
-func OpenForHandler(ctx context.Context, rawURL string, timeout time.Duration) (*Conn, error) {
-	c, err := newConn(rawURL, timeout)
+func OpenForHandler(ctx context.Context, target Target) (*Conn, error) {
+	c, err := newConn(target)
 	if err != nil {
 		return nil, err
 	}

@@ -1,65 +1,57 @@
 package connect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
-	"time"
-
-	"github.com/redis/go-redis/v9"
 )
+
+const encodingHint = "in a URL, percent-encode every character of a password but letters and digits, as in %2B for +"
 
 // A URL that does not parse may have its password anywhere, so these quote none of it.
 var (
 	errScheme = errors.New("it must start with redis://, rediss:// or unix://")
-	errSyntax = errors.New("it is not of the form redis://[user:password@]host[:port][/db]; percent-encode any of / ? # @ % in a password")
+	errSyntax = errors.New("it is not of the form redis://[user:password@]host[:port][/db][?name=value&name=value]; " + encodingHint)
 )
 
-// newClient returns a client for rawURL, and where it points.
-func newClient(rawURL string, timeout time.Duration) (client redis.UniversalClient, addr string, err error) {
-	scheme, rest, _ := strings.Cut(rawURL, "://")
+// parseURL refuses a URL in which a password may have strayed into a part that
+// messages show, such as the host.
+func parseURL(raw string) (*url.URL, error) {
+	raw = strings.TrimSpace(raw)
+	scheme, rest, _ := strings.Cut(raw, "://")
 	if scheme = strings.ToLower(scheme); scheme != "redis" && scheme != "rediss" && scheme != "unix" || rest == "" {
-		return nil, "", errScheme
+		return nil, errScheme
 	}
-	u, err := url.Parse(rawURL)
+	u, err := url.Parse(raw)
 	// These are the signs of a password that ended the host early.
 	if i := strings.IndexAny(rest, "/?#"); err != nil || i >= 0 && strings.ContainsAny(rest[i:], "@#") {
-		return nil, "", errSyntax
+		return nil, errSyntax
 	}
-
-	if u.Query().Has("master_name") {
-		o, err := redis.ParseFailoverURL(rawURL)
-		if err != nil {
-			return nil, "", err
-		}
-		o.ContextTimeoutEnabled, o.DialerRetries, o.MaxRetries = true, cmp.Or(o.DialerRetries, 1), cmp.Or(o.MaxRetries, 1)
-		o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
-		return redis.NewFailoverClient(o), fmt.Sprintf("%s (Sentinel, master %q)", o.SentinelAddrs[0], o.MasterName), nil
+	// go-redis would skip a parameter that does not parse.
+	query, err := url.ParseQuery(u.RawQuery)
+	shown := u.Host + u.Path + strings.Join(query["master_name"], "") + strings.Join(query["addr"], "")
+	// These are the signs of another client's syntax, as in "host,password=secret".
+	if err != nil || strings.ContainsAny(shown, "=,;&") {
+		return nil, errSyntax
 	}
-
-	o, err := redis.ParseURL(rawURL)
-	if err != nil {
-		// Only a cluster takes some parameters, such as addr. It has no database to choose.
-		if db := strings.Trim(u.Path, "/"); db == "" || db == "0" {
-			if cluster, err := newCluster(rawURL, timeout); err == nil {
-				return cluster, cluster.Options().Addrs[0], nil
-			}
-		}
-		return nil, "", err
-	}
-	o.ContextTimeoutEnabled, o.DialerRetries, o.MaxRetries = true, cmp.Or(o.DialerRetries, 1), cmp.Or(o.MaxRetries, 1)
-	o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
-	return redis.NewClient(o), o.Addr, nil
+	return u, nil
 }
 
-func newCluster(rawURL string, timeout time.Duration) (*redis.ClusterClient, error) {
-	o, err := redis.ParseClusterURL(rawURL)
-	if err != nil {
-		return nil, err
-	}
-	o.ContextTimeoutEnabled, o.DialerRetries = true, cmp.Or(o.DialerRetries, 1)
-	o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
-	return redis.NewClusterClient(o), nil
+// withoutQuote returns go-redis's complaint about a URL, less the part of the URL
+// that it puts after a colon: "x" is an unexpected option in "password=a&x".
+func withoutQuote(err error) error {
+	complaint, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "redis: "), ":")
+	return fmt.Errorf("%s; %s", complaint, encodingHint)
+}
+
+var (
+	passwordParameter = regexp.MustCompile(`(?i)(password=|pass=|pwd=)(?:[^"\\]|\\.)*`)
+	userInfo          = regexp.MustCompile(`(://|:)[^ ].*@`)
+)
+
+// Redact hides the password of a URL that was typed in the wrong place, and is quoted in text.
+func Redact(text string) string {
+	return userInfo.ReplaceAllString(passwordParameter.ReplaceAllString(text, "${1}…"), "${1}…@")
 }
