@@ -7,7 +7,7 @@ import (
 	"github.com/redislog/redislog/internal/read"
 )
 
-// Follow yields the last q.Limit lines (none if that is zero, at most 1,000),
+// Follow yields the last q.Limit lines since q.Since (none if Limit is zero),
 // and then each new line, until ctx ends or the loop does. No line comes twice
 // and identical lines all come. When a writer outruns its list between two
 // polls, the next line says how many were [Line.Skipped]. The book's writer
@@ -28,7 +28,7 @@ func (r *Reader) Follow(ctx context.Context, q Query) iter.Seq2[Line, error] {
 			yield(Line{}, errNegativeLimit)
 			return
 		}
-		f := read.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Match: q.match()}
+		f := read.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Since: q.Since, Match: q.match()}
 		f.Run(ctx, func(e read.Entry, err error) bool {
 			if err != nil {
 				return yield(Line{}, err)

@@ -13,7 +13,6 @@ import (
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/schema"
-	"github.com/redislog/redislog/internal/trend"
 )
 
 // ErrUnknownName is wrapped by the error for a name in a [Query] that has no
@@ -38,6 +37,7 @@ const defaultQueryLimit = 100
 type Reader struct {
 	client    redis.UniversalClient
 	directory *read.Directory
+	totaller  read.Totaller
 }
 
 // NewReader returns a Reader that uses client. It does not dial.
@@ -48,7 +48,7 @@ func NewReader(client redis.UniversalClient) *Reader {
 // WithPrefix returns a new Reader of the keys that handlers given [WithPrefix]
 // write. The prefix replaces any that r has.
 func (r *Reader) WithPrefix(prefix string) *Reader {
-	return &Reader{r.client, &read.Directory{Client: r.client, Keys: keys{prefix}}}
+	return &Reader{client: r.client, directory: &read.Directory{Client: r.client, Keys: keys{prefix}}}
 }
 
 // A Query selects what to read. The zero Query selects every name and severity.
@@ -61,11 +61,18 @@ type Query struct {
 	// Limit is the most lines or messages to return, up to 1,000. Zero means
 	// 100, except to Follow.
 	Limit int
-	// Examples makes Common fetch an example of each message, in one more round trip.
+	// Since, if not zero, leaves out older lines, and makes Common add up all
+	// that was logged from then on, as far as 48 hours back.
+	Since time.Time
+	// Examples makes Common give an example of each message and cause, in at most
+	// one more round trip.
 	Examples bool
-	// Match, if not nil, selects the lines of Recent and Follow before Limit
-	// applies. All stored lines are searched, about 10,000 in a round trip. It is
-	// called on the caller's goroutine, in no particular order.
+	// Fold makes Common merge the messages that share a [Message.Pattern].
+	Fold bool
+	// Match, if not nil, selects lines before Limit applies. All stored lines are
+	// searched, about 10,000 in a round trip. Common gives it each counted message
+	// as a Line with only Name, Severity, Level and Message. It is called on the
+	// caller's goroutine, in no particular order.
 	Match func(Line) bool
 }
 
@@ -114,53 +121,7 @@ type Service struct {
 type Total struct {
 	Severity   string
 	Count      int64
-	LowerBound bool // there were too many distinct messages to count them all
-}
-
-// A Ranking is the most common messages.
-type Ranking struct {
-	Now  time.Time // by Redis's clock, or the local one where an ACL denies TIME
-	Hour time.Time // the start of the hour that holds Now
-	// Messages are those of Hour and the hour before, by Count and then by
-	// Previous. One that has not come again in Hour has a Count of zero.
-	Messages []Message
-	// Stale are the last counts of severities that have been quiet for longer,
-	// latest hour first, and counts whose hour is missing or implausible. They
-	// are compared with nothing.
-	Stale []Message
-	// More and MoreStale are how many of each the limit left out.
-	More, MoreStale int
-}
-
-// A Message is how often one message was logged under one name and severity.
-type Message struct {
-	Name     string
-	Severity string
-	Text     string
-
-	Hour       time.Time // the start of the hour that Count is for; zero if unknown
-	Count      int64
-	LowerBound bool // the hour had too many distinct messages for Count to be exact
-
-	Previous           int64 // the count in the hour just before Hour
-	PreviousLowerBound bool
-	// HasPrevious reports whether the name is known to have logged before Hour.
-	// If not, a Previous of zero says nothing about the message.
-	HasPrevious bool
-
-	// New reports that the message is known not to have been logged in the hour
-	// before, and is not in the older counts that are kept either. It is false
-	// without HasPrevious, and with PreviousLowerBound.
-	New bool
-	// Rate is Count over what the pace of the hour before would have given by now
-	// (taken as at least one): 1 is steady, 3 is three times as frequent.
-	Rate float64
-	// HasRate is false when a rate would mislead: without a Previous, in the first
-	// minute of an hour, before a rare message is due, or when a lower bound may
-	// be off by more than a tenth.
-	HasRate bool
-
-	Example *Line // a line with this message, if the query asked and one is kept
+	LowerBound bool // the set of counts has been pruned, or evicted
 }
 
 // Names returns the names that have lines or counts, sorted: all of them, or
@@ -177,7 +138,7 @@ func (r *Reader) Names(ctx context.Context, queries ...Query) ([]Service, error)
 	if err != nil {
 		return nil, err
 	}
-	sets, now, err := read.CurrentSets(ctx, r.client, found.Existing)
+	totals, now, err := r.totaller.Totals(ctx, r.client, found.Existing)
 	if err != nil {
 		return nil, err
 	}
@@ -186,21 +147,17 @@ func (r *Reader) Names(ctx context.Context, queries ...Query) ([]Service, error)
 		return nil, err
 	}
 	var services []Service
-	totals := make(map[string][]Total)
-	for _, s := range found.Existing {
-		if totals[s.Name] == nil {
+	for i, s := range found.Existing {
+		if i == 0 || s.Name != found.Existing[i-1].Name {
+			service := Service{Name: s.Name, LastLogged: cmp.Or(last[s.Name], found.Indexed[s.Name]), Hour: schema.HourOf(now).Start()}
 			for _, severity := range severities {
-				totals[s.Name] = append(totals[s.Name], Total{Severity: severity.Name})
+				service.Totals = append(service.Totals, Total{Severity: severity.Name})
 			}
-			services = append(services, Service{s.Name, cmp.Or(last[s.Name], found.Indexed[s.Name]), schema.HourOf(now).Start(), totals[s.Name]})
+			services = append(services, service)
 		}
-	}
-	for _, set := range sets {
-		total := &totals[set.Name][set.Severity]
-		total.LowerBound = total.LowerBound || set.LowerBound
-		for _, c := range set.Counts {
-			total.Count += c.N
-		}
+		total := &services[len(services)-1].Totals[s.Severity]
+		total.Count += totals[i].Count
+		total.LowerBound = total.LowerBound || totals[i].LowerBound
 	}
 	return services, nil
 }
@@ -222,67 +179,23 @@ func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := read.Search{Limit: q.limit(defaultQueryLimit), Match: q.match()}
+	search := read.Search{Limit: q.limit(defaultQueryLimit), Since: q.Since, Match: q.match()}
 	entries, err := search.Run(ctx, r.client, read.AtLeast(found.Existing, q.lowest()))
 	if err != nil {
 		return nil, err
 	}
-	var lines []Line
-	for _, e := range entries {
-		lines = append(lines, lineOf(e))
-	}
-	return lines, nil
+	return convert(entries, lineOf), nil
 }
 
-// Common ranks the messages that q selects, and compares this hour with the one before.
-func (r *Reader) Common(ctx context.Context, q Query) (Ranking, error) {
+// Reach returns the time from which Redis still has every line of the names and
+// level that q selects. A search that finds nothing says nothing of earlier
+// times. It is zero if no line has been trimmed.
+func (r *Reader) Reach(ctx context.Context, q Query) (time.Time, error) {
 	found, err := r.find(ctx, q)
 	if err != nil {
-		return Ranking{}, err
+		return time.Time{}, err
 	}
-	// The labels of the milder severities still tell whether a name logged before this hour.
-	sets, now, err := read.Sets(ctx, r.client, found.Existing, q.lowest())
-	if err != nil {
-		return Ranking{}, err
-	}
-	live, stale := trend.Rank(sets, now)
-	limit := q.limit(defaultQueryLimit)
-	nLive, nStale := min(len(live), limit), min(len(stale), limit)
-	messages, err := r.messagesOf(ctx, slices.Concat(live[:nLive], stale[:nStale]), q.Examples)
-	if err != nil {
-		return Ranking{}, err
-	}
-	return Ranking{
-		Now: now, Hour: schema.HourOf(now).Start(),
-		Messages: messages[:nLive:nLive], More: len(live) - nLive,
-		Stale: messages[nLive:], MoreStale: len(stale) - nStale,
-	}, nil
-}
-
-func (r *Reader) messagesOf(ctx context.Context, rows []*trend.Row, withExamples bool) ([]Message, error) {
-	messages := make([]Message, len(rows))
-	var members []read.Member
-	for i, row := range rows {
-		messages[i] = Message{
-			Name: row.Set.Name, Severity: severity(row.Set.Severity).String(), Text: row.Message,
-			Count: row.Count, LowerBound: row.LowerBound,
-			Previous: row.Previous, PreviousLowerBound: row.PreviousLowerBound, HasPrevious: row.HasPrevious,
-			New: row.New, Rate: row.Rate, HasRate: row.HasRate,
-		}
-		if row.Hour != schema.NoHour {
-			messages[i].Hour = row.Hour.Start()
-		}
-		if withExamples {
-			members = append(members, row.Member)
-		}
-	}
-	examples, err := read.Examples(ctx, r.client, members)
-	for i, raw := range examples {
-		if raw != "" {
-			messages[i].Example = new(lineOf(read.Entry{Stream: rows[i].Set.Stream, Raw: raw}))
-		}
-	}
-	return messages, err
+	return read.Reach(ctx, r.client, read.AtLeast(found.Existing, q.lowest()))
 }
 
 func (r *Reader) find(ctx context.Context, q Query) (read.Found, error) {

@@ -218,7 +218,8 @@ func TestReaderCommonComparesHoursAndKeepsOldCountsApart(t *testing.T) {
 		},
 		Stale: []redislog.Message{{Name: "cron", Severity: "error", Text: "long ago", Hour: old, Count: 1}},
 	}, readerCommon(t, r, redislog.Query{Level: slog.LevelWarn, Examples: true}),
-		cmpopts.IgnoreFields(redislog.Line{}, "Name", "Severity", "Time", "Level", "Message", "Raw"))
+		cmpopts.IgnoreFields(redislog.Line{}, "Name", "Severity", "Time", "Level", "Message", "Raw"),
+		cmpopts.IgnoreFields(redislog.Ranking{}, "Activity"), cmpopts.IgnoreFields(redislog.Message{}, "Pattern", "Variants", "Pace"))
 
 	top := readerCommon(t, r, redislog.Query{Limit: 1})
 	if len(top.Messages) != 1 || top.Messages[0].Count != 9 || top.Messages[0].Example != nil || top.More != 3 {

@@ -56,15 +56,15 @@ func (c *cursor) want(g Peek) int {
 	return min(2*int(min(grown, schema.MaxElements))+2*overlap, schema.MaxElements)
 }
 
-// A step is what a List adds to a cursor.
-type step struct {
+// An update is what a List adds to a cursor.
+type update struct {
 	fresh   int      // how many of its lines are new
 	skipped int64    // how many before those were trimmed unseen
 	seen    []uint64 // the cursor's next hashes
 }
 
 // compare finds what is new in l. It returns false if it needs more of the list to tell.
-func (c *cursor) compare(l *List) (step, bool) {
+func (c *cursor) compare(l *List) (update, bool) {
 	lines := hashes(l.Lines)
 	whole := len(lines) < l.Want || len(lines) >= min(l.Len, schema.MaxElements)
 	added := l.Counter - c.counter
@@ -74,17 +74,17 @@ func (c *cursor) compare(l *List) (step, bool) {
 	for fresh := int(least); fresh < len(lines) && len(c.seen) > 0; fresh++ {
 		n := min(len(lines)-fresh, len(c.seen))
 		if slices.Equal(lines[fresh:fresh+n], c.seen[:n]) && (whole || n >= min(overlap, len(c.seen))) {
-			return step{fresh: fresh, seen: slices.Concat(lines[:fresh], c.seen[:min(len(c.seen), schema.MaxElements-fresh)])}, true
+			return update{fresh: fresh, seen: slices.Concat(lines[:fresh], c.seen[:min(len(c.seen), schema.MaxElements-fresh)])}, true
 		}
 	}
 	if !whole {
-		return step{}, false
+		return update{}, false
 	}
 
 	// A failover can lose the newest lines. Those that it kept have their old positions.
 	for i, line := range lines {
 		if at := int64(i) - added; l.Counter > 0 && at >= 0 && at < int64(len(c.seen)) && c.seen[at] == line {
-			return step{fresh: i, seen: lines}, true
+			return update{fresh: i, seen: lines}, true
 		}
 	}
 
@@ -94,25 +94,25 @@ func (c *cursor) compare(l *List) (step, bool) {
 	if added < 0 || len(c.seen) == 0 {
 		for i, raw := range l.Lines {
 			if t := line.TimeOf(raw); !t.IsZero() && t.Before(c.since) {
-				return step{fresh: i, seen: lines}, true
+				return update{fresh: i, seen: lines}, true
 			}
 		}
 	}
 	if added < 0 {
 		added = l.Counter
 	}
-	return step{len(lines), max(added-int64(len(lines)), 0), lines}, true
+	return update{len(lines), max(added-int64(len(lines)), 0), lines}, true
 }
 
 // advance moves c to l, and returns the new lines, oldest first.
-func (c *cursor) advance(l *List, s step) []Entry {
-	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, s.seen, time.Time{}
+func (c *cursor) advance(l *List, u update) []Entry {
+	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, u.seen, time.Time{}
 	if len(l.Lines) > 0 {
 		c.since = line.TimeOf(l.Lines[0])
 	}
-	entries := l.Entries(s.fresh)
+	entries := l.Entries(u.fresh)
 	if len(entries) > 0 {
-		entries[0].Skipped = s.skipped
+		entries[0].Skipped = u.skipped
 	}
 	return entries
 }

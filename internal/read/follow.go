@@ -21,12 +21,13 @@ type Follower struct {
 	Names     []string         // none means all
 	Lowest    int              // severity
 	Backlog   int              // how many old lines to start with
+	Since     time.Time        // how old they may be
 	Match     func(Entry) bool // nil matches every line
 
-	started  bool
-	since    time.Time // when it started, if there may be old names yet to be found
-	lastFull time.Time
-	cursors  []*cursor
+	started   bool
+	startedAt time.Time // only if there may be old names yet to be found
+	lastFull  time.Time
+	cursors   []*cursor
 }
 
 // Run yields lines and errors until ctx ends or yield returns false.
@@ -77,12 +78,12 @@ func (f *Follower) start(ctx context.Context) ([]Entry, error) {
 		return nil, unknown
 	}
 	if len(f.Names) == 0 && f.Directory.Partial() {
-		f.since = time.Now().Truncate(time.Second) // the book's lines tell no finer
+		f.startedAt = time.Now().Truncate(time.Second) // the book's lines tell no finer
 	}
 	var cursors []*cursor
-	search := Search{Limit: f.Backlog, Match: f.Match, Least: overlap, Visit: func(l *List) {
+	search := Search{Limit: f.Backlog, Since: f.Since, Match: f.Match, Least: overlap, Visit: func(l *List) {
 		c := &cursor{stream: l.Stream}
-		c.advance(l, step{seen: hashes(l.Lines)})
+		c.advance(l, update{seen: hashes(l.Lines)})
 		cursors = append(cursors, c)
 	}}
 	backlog, err := search.Run(ctx, f.Directory.Client, AtLeast(found.Possible, f.Lowest))
@@ -102,7 +103,7 @@ func (f *Follower) track(streams []Stream) {
 	}
 	for _, s := range streams {
 		if !tracked[s.Recent] {
-			f.cursors = append(f.cursors, &cursor{stream: s, since: f.since})
+			f.cursors = append(f.cursors, &cursor{stream: s, since: f.startedAt})
 		}
 	}
 }
@@ -129,7 +130,7 @@ func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 		}
 	}
 	// A list read too short is read again at its longest, which always settles it.
-	steps := make([]step, len(lists))
+	updates := make([]update, len(lists))
 	settled := make([]bool, len(lists))
 	for pending := slices.Clone(lists); len(pending) > 0; {
 		if err := Lists(ctx, f.Directory.Client, pending); err != nil {
@@ -140,7 +141,7 @@ func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 			if settled[i] {
 				continue
 			}
-			if steps[i], settled[i] = changed[i].compare(l); !settled[i] {
+			if updates[i], settled[i] = changed[i].compare(l); !settled[i] {
 				l.Want, pending = schema.MaxElements, append(pending, l)
 			}
 		}
@@ -148,7 +149,7 @@ func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 
 	var entries []Entry
 	for i, c := range changed {
-		entries = append(entries, c.advance(lists[i], steps[i])...)
+		entries = append(entries, c.advance(lists[i], updates[i])...)
 	}
 	Sort(entries)
 	return f.matching(entries), nil

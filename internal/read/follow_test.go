@@ -149,7 +149,7 @@ func TestBesideTheBooksWriter(t *testing.T) {
 
 func TestAListFoundLateGivesOnlyWhatCameSinceTheStart(t *testing.T) {
 	r := newRig(t)
-	r.follower.started, r.follower.since = true, time.Unix(1e9+5, 0)
+	r.follower.started, r.follower.startedAt = true, time.Unix(1e9+5, 0)
 	r.push(timed(0, 7)...)
 	r.expect(0, timed(5, 7)...)
 }

@@ -55,19 +55,29 @@ func listsOf(streams []Stream, want int) []*List {
 
 // LastLogged returns the time of the newest line of each name that has one with a time.
 func LastLogged(ctx context.Context, client redis.UniversalClient, streams []Stream) (map[string]time.Time, error) {
-	lists := listsOf(streams, 1)
-	if err := Lists(ctx, client, lists); err != nil {
-		return nil, err
-	}
+	peeks, err := peekAll(ctx, client, streams, Peek{AskHead: true})
 	last := make(map[string]time.Time)
-	for _, l := range lists {
-		for _, e := range l.Entries(1) {
-			if e.at.After(last[l.Name]) {
-				last[l.Name] = e.at
-			}
+	for _, p := range peeks {
+		if t := line.TimeOf(p.Head); t.After(last[p.Name]) {
+			last[p.Name] = t
 		}
 	}
-	return last, nil
+	return last, err
+}
+
+// bookLines is the length at which the book's code, which keeps no counter, trims a list.
+const bookLines = 100
+
+// Reach returns the time from which every line of streams is still kept, or zero if all are.
+func Reach(ctx context.Context, client redis.UniversalClient, streams []Stream) (reach time.Time, err error) {
+	peeks, err := peekAll(ctx, client, streams, Peek{AskCounter: true, AskLen: true, AskTail: true})
+	for _, p := range peeks {
+		trimmed := p.Counter > int64(p.Len) || p.Counter < int64(p.Len) && p.Len >= bookLines
+		if t := line.TimeOf(p.Tail); trimmed && t.After(reach) {
+			reach = t
+		}
+	}
+	return reach, err
 }
 
 // count returns the value of a counter, or zero if it is not one.

@@ -6,49 +6,54 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A Peek is the least that tells whether a list has changed.
+// A Peek is a look at a list that is much cheaper than reading it.
 type Peek struct {
 	Stream
-	AskCounter, AskLen, AskHead bool
+	AskCounter, AskLen, AskHead, AskTail bool
 
-	Counter int64
-	Len     int
-	Head    string // the newest line
+	Counter    int64
+	Len        int
+	Head, Tail string // the newest line, and the oldest
 }
 
 // Peeks fills in what each of peeks asks for.
 func Peeks(ctx context.Context, client redis.UniversalClient, peeks []Peek) error {
 	pipe := client.Pipeline()
-	type replies struct {
-		counter, head *redis.StringCmd
-		length        *redis.IntCmd
-	}
-	asked := make([]replies, len(peeks))
-	for i, g := range peeks {
-		if g.AskCounter {
-			asked[i].counter = getShort(ctx, pipe, g.Stream.Counter)
+	var uses []func()
+	for i := range peeks {
+		p := &peeks[i]
+		if p.AskCounter {
+			counter := getShort(ctx, pipe, p.Stream.Counter)
+			uses = append(uses, func() { p.Counter = count(counter) })
 		}
-		if g.AskLen {
-			asked[i].length = pipe.LLen(ctx, g.Recent)
+		if p.AskLen {
+			length := pipe.LLen(ctx, p.Recent)
+			uses = append(uses, func() { p.Len = int(length.Val()) })
 		}
-		if g.AskHead {
-			asked[i].head = pipe.LIndex(ctx, g.Recent, 0)
+		if p.AskHead {
+			head := pipe.LIndex(ctx, p.Recent, 0)
+			uses = append(uses, func() { p.Head = head.Val() })
+		}
+		if p.AskTail {
+			tail := pipe.LIndex(ctx, p.Recent, -1)
+			uses = append(uses, func() { p.Tail = tail.Val() })
 		}
 	}
 	if err := send(ctx, pipe); err != nil {
 		return err
 	}
-	for i, r := range asked {
-		g := &peeks[i]
-		if g.AskCounter {
-			g.Counter = count(r.counter)
-		}
-		if g.AskLen {
-			g.Len = int(r.length.Val())
-		}
-		if g.AskHead {
-			g.Head = r.head.Val()
-		}
+	for _, use := range uses {
+		use()
 	}
 	return nil
+}
+
+// peekAll asks the same of each stream.
+func peekAll(ctx context.Context, client redis.UniversalClient, streams []Stream, ask Peek) ([]Peek, error) {
+	peeks := make([]Peek, len(streams))
+	for i, s := range streams {
+		ask.Stream = s
+		peeks[i] = ask
+	}
+	return peeks, Peeks(ctx, client, peeks)
 }

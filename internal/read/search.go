@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -15,6 +16,7 @@ const batchLines = 10_000
 // A Search selects the newest lines of some streams.
 type Search struct {
 	Limit int
+	Since time.Time        // lines from before it are left out
 	Match func(Entry) bool // nil matches every line
 
 	Least int         // how many lines of each list Visit needs, if that is more than Limit
@@ -53,17 +55,14 @@ func split(ctx context.Context, client redis.UniversalClient, streams []Stream, 
 	if len(streams)*want <= batchLines {
 		return [][]Stream{streams}, nil
 	}
-	peeks := make([]Peek, len(streams))
-	for i, s := range streams {
-		peeks[i] = Peek{Stream: s, AskLen: true}
-	}
-	if err := Peeks(ctx, client, peeks); err != nil {
+	peeks, err := peekAll(ctx, client, streams, Peek{AskLen: true})
+	if err != nil {
 		return nil, err
 	}
 	var batches [][]Stream
 	start, lines := 0, 0
-	for i, g := range peeks {
-		n := min(g.Len, want)
+	for i, p := range peeks {
+		n := min(p.Len, want)
 		if lines += n; lines > batchLines {
 			batches, start, lines = append(batches, streams[start:i]), i, n
 		}
@@ -79,7 +78,7 @@ func (s Search) merge(newest []Entry, l *List) []Entry {
 	full := len(newest) == s.Limit
 	entries := slices.DeleteFunc(l.Entries(len(l.Lines)), func(e Entry) bool {
 		// Most lines of most lists are too old to be worth matching or sorting.
-		return full && e.place.Before(newest[0].place) || s.Match != nil && !s.Match(e)
+		return e.at.Before(s.Since) || full && e.place.Before(newest[0].place) || s.Match != nil && !s.Match(e)
 	})
 	if newest = append(newest, entries...); len(entries) > 0 && len(newest) >= s.Limit {
 		Sort(newest)
