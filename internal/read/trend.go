@@ -85,14 +85,14 @@ func (t timeline) judge() verdict {
 	return v
 }
 
-// isJob reports whether the message comes in a few minutes of every hour, and no more than usual.
+// isJob reports whether the message comes now and then in every hour, and no more than usual.
 func (t timeline) isJob() bool {
 	busy := 0
 	for _, n := range lastHour(t.counts) {
 		busy += int(min(n, 1))
 	}
 	total := sum(lastHour(t.counts))
-	return busy <= lately && total <= 2*t.perHour && t.perHour <= 2*total
+	return busy <= 30 && total <= 2*t.perHour && t.perHour <= 2*total
 }
 
 // longestPause returns the longest run of empty minutes that has more than a stray record on each side.
