@@ -27,7 +27,7 @@ const (
 // last member is "truncated", the length of the line before it was first cut.
 //
 // Room goes first to the built-in members, then to the short attributes,
-// outermost and smallest first. The long values share the rest and end in "…".
+// outermost and smallest first. The long values share the rest, and lose their middle to "…".
 // Members keep their order. The limit must be at least 100.
 func Cut(line []byte, limit int) []byte {
 	if len(line) <= limit {
@@ -128,7 +128,7 @@ func (c *cutter) classify(members []*member) {
 		switch {
 		case m.members != nil:
 			c.classify(m.members)
-		case m.size() <= shortSize && !strings.HasSuffix(m.value, schema.Ellipsis+`"`):
+		case m.size() <= shortSize && !strings.Contains(m.value, schema.Ellipsis):
 			c.short = append(c.short, m)
 		default:
 			c.long = append(c.long, m)

@@ -65,16 +65,17 @@ func hardLines(size int) []hardLine {
 	raw := func(s string) slog.Attr { return slog.Any("v", json.RawMessage(s)) }
 	repeat := strings.Repeat
 	return []hardLine{
-		{"message", logLine(huge, id), []string{repeat("x", 800), `…",` + kept}},
-		{"attribute", logLine("m", cause, id), []string{`"m","err":"disk full: xxx`, `…",` + kept}},
+		{"message", logLine(huge, id), []string{repeat("x", 400) + "…" + repeat("x", 400), `",` + kept}},
+		{"attribute", logLine("m", cause, id), []string{`"m","err":"disk full: xxx`, "…", `x",` + kept}},
+		{"trace", logLine("m", slog.String("stack", "panic\n"+huge+"\nCaused by: disk full"), id), []string{`"panic\nxxx`, "…", `x\nCaused by: disk full",` + kept}},
 		{"groups", logLine("m", nested(50, cause, id)), []string{`"g":{"err":"disk full`, kept + "}"}},
-		{"many attributes", logLine(huge, append(numbered(10000, "v"), cause)...), []string{repeat("x", 100), `"k0":"v","k1":"v"`, "disk full"}},
+		{"many attributes", logLine(huge, append(numbered(10000, "v"), cause)...), []string{repeat("x", 50) + "…" + repeat("x", 50), `"k0":"v","k1":"v"`, "disk full"}},
 		{"many attributes in a group", logLine("m", nested(1, numbered(20000, "v")...)), []string{`"g":{"k0":"v","k1":"v"`}},
 		{"many long attributes", logLine("m", append(numbered(100, huge[:size/100]), id)...), []string{`"k1":"xxx`, kept}},
 		{"many long attributes in a group", logLine("m", nested(2, append(numbered(100, huge[:size/100]), id)...)), []string{`"k1":"xxx`, kept}},
 		{"map", logLine("m", raw("{"+repeat(`"a":1,`, size/6)+`"a":1}`), cause, id), []string{`{"a":1,`, "disk full", kept}},
 		{"maps", logLine("m", raw("{"+repeat(`"a":{`+repeat(`"b":1,`, 200)+`"b":1},`, size/1200)+`"a":1}`), id), []string{`"b":1,`, kept}},
-		{"key", logLine("m", slog.GroupAttrs(huge, id)), []string{`x…":{` + kept}},
+		{"key", logLine("m", slog.GroupAttrs(huge, id)), []string{`x…x`, `x":{` + kept}},
 		{"array", logLine("m", slog.Any("v", make([]int, size/2)), id), []string{`[0,0,`, `,"…"],` + kept}},
 		{"number", logLine("m", raw(repeat("1", size)), id), []string{`"v":"…",` + kept}},
 		{"deep arrays", logLine("m", raw(repeat("[", 9000)+repeat("]", 9000)), id), []string{`[["…"]]`, kept}},
@@ -112,7 +113,7 @@ func TestJSONWithinTheLimitIsUnchanged(t *testing.T) {
 
 func TestJSONKeepsAnAttributeNamedLikeTheMarker(t *testing.T) {
 	line := logLine(strings.Repeat("x", 2000), slog.Int("truncated", 3))
-	want := fmt.Sprintf(`…","truncated":3,"truncated":%d}`, len(line))
+	want := fmt.Sprintf(`x","truncated":3,"truncated":%d}`, len(line))
 	if got := string(Cut(line, 1000)); !strings.HasSuffix(got, want) {
 		t.Errorf("got %s, want it to end in %s", got, want)
 	}
@@ -127,7 +128,9 @@ func TestJSONCutsBetweenCharacters(t *testing.T) {
 	for limit := 200; limit < 300; limit++ {
 		got := Cut(line, limit)
 		checkCut(t, got, limit, len(line))
-		if err := json.Unmarshal(got, &cut); err != nil || !strings.HasPrefix(whole.Msg, strings.TrimSuffix(cut.Msg, "…")) {
+		err := json.Unmarshal(got, &cut)
+		start, end, _ := strings.Cut(cut.Msg, "…")
+		if err != nil || end == "" || !strings.HasPrefix(whole.Msg, start) || !strings.HasSuffix(whole.Msg, end) {
 			t.Fatalf("limit %d: got %s, %v", limit, got, err)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 const elided = `"` + schema.Ellipsis + `"`
 
 // appendValue appends the JSON value v in at most room bytes: whole if it fits,
-// or else up to a last string that ends in "…", with the brackets open there
+// or else up to a last string with "…" for its middle, and the brackets open there
 // closed. For a value that does not fit, room must be at least len(elided).
 func appendValue(dst []byte, v string, room int) []byte {
 	if len(v) <= room {
@@ -40,28 +40,36 @@ func appendValue(dst []byte, v string, room int) []byte {
 		}
 	}
 	dst = append(append(dst, v[:cut]...), '"')
+	var start, end string
 	if v[cut] == '"' {
-		dst = append(dst, stringStart(v[cut+1:], room-cut-len(elided)-len(closersAtCut))...)
+		start, end = stringEnds(v[cut+1:], room-cut-len(elided)-len(closersAtCut))
 	}
-	dst = append(dst, schema.Ellipsis+`"`...)
+	dst = append(dst, start+schema.Ellipsis+end+`"`...)
 	for i := range closersAtCut {
 		dst = append(dst, closersAtCut[len(closersAtCut)-1-i])
 	}
 	return dst
 }
 
-// stringStart returns the whole characters in the first room bytes of s,
-// which is the inside of a JSON string.
-func stringStart(s string, room int) string {
-	end := 0
-	for end < len(s) && s[end] != '"' {
-		size := charSize(s[end:])
-		if end+size > min(room, len(s)) {
-			break
-		}
-		end += size
+// stringEnds returns whole characters from each end of the JSON string whose inside
+// starts s, room bytes in all. The end of a trace or a wrapped error is its cause.
+func stringEnds(s string, room int) (start, end string) {
+	length := 0
+	for length < len(s) && s[length] != '"' {
+		length += charSize(s[length:])
 	}
-	return s[:end]
+	if s = s[:min(length, len(s))]; len(s) <= room {
+		return s, ""
+	}
+	i := 0
+	for i+charSize(s[i:]) <= room/2 {
+		i += charSize(s[i:])
+	}
+	start = s[:i]
+	for len(start)+len(s)-i > room && i < len(s) {
+		i += charSize(s[i:])
+	}
+	return start, s[min(i, len(s)):]
 }
 
 // charSize returns the length of the rune, escape or surrogate pair that starts s.
