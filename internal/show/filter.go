@@ -19,7 +19,7 @@ import (
 //	key=value         is exactly an attribute; the key msg is the message
 //	key!=value, -term is not so
 //
-// In any of them <*>, and the … that ends a cut text, stand for any text.
+// In any of them <*>, and the … of a cut text, stand for any text.
 // The zero Filter selects every line.
 type Filter struct {
 	terms []term

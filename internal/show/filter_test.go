@@ -77,6 +77,7 @@ func TestFilter(t *testing.T) {
 		"err=i/o":                       "",
 		"msg=served":                    "AB",
 		"msg=serve":                     "",
+		`"retry (id=<…ls -l"`:           "D",
 		"msg=ser…":                      "AB",
 		`msg="retry <*> took <*>"`:      "D",
 		`msg="<*> took"`:                "",

@@ -14,8 +14,8 @@ import (
 // The nil glob is nowhere.
 type glob []string
 
-// cutMark ends a text that was cut to be shown or, with a checksum, to be counted.
-var cutMark = regexp.MustCompile(schema.Ellipsis + `([0-9a-f]{16})?$`)
+// cutMark is where a text was cut, perhaps through a <*>. A counted message has a checksum there.
+var cutMark = regexp.MustCompile(`(<\*?)?` + schema.Ellipsis + `([0-9a-f]{16}$|\*?>)?`)
 
 func globOf(text string) glob {
 	return strings.Split(cutMark.ReplaceAllLiteralString(text, mask.Placeholder), mask.Placeholder)
