@@ -1,0 +1,2 @@
+// Package metrics reads what viewer.Metrics serves with Prometheus's own parser.
+package metrics
