@@ -19,6 +19,7 @@ var demoCommand = command{
 	name:    "demo",
 	summary: "see it work, with nothing installed",
 	details: `Runs a small web shop that logs to an embedded Redis, and prints what top and tail read back.
+A deploy 12 minutes ago has cut one of its three replicas off from the database.
 
 $REDIS_URL is ignored. With --url it writes to that Redis, under the names demo-web and
 demo-pay alone, and those keys expire within two hours.`,
@@ -44,13 +45,13 @@ demo-pay alone, and those keys expire within two hours.`,
 				defer embedded.Close()
 				to.url = "redis://" + embedded.Addr()
 			}
-			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, *serve, *listen) })
+			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, to.prefix, *serve, *listen) })
 		}
 	},
 }
 
-func (c *console) demo(ctx context.Context, s source, serve bool, listen string) error {
-	shop, err := demo.Start(ctx, s.Client)
+func (c *console) demo(ctx context.Context, s source, prefix string, serve bool, listen string) error {
+	shop, err := demo.Start(ctx, s.Client, prefix)
 	if err != nil {
 		return s.explain(err)
 	}
@@ -66,7 +67,7 @@ func (c *console) demo(ctx context.Context, s source, serve bool, listen string)
 	}
 
 	fmt.Fprintln(c.out, c.screen.Paint(term.Dim, "$ redislog top"))
-	if err := c.top(ctx, s, reading{query: redislog.Query{Names: demo.Names(), Limit: defaultRows}}); err != nil {
+	if err := c.top(ctx, s, reading{query: redislog.Query{Names: demo.Names(), Limit: defaultRows, Fold: true}}); err != nil {
 		return err
 	}
 	fmt.Fprintf(c.out, "\n%s\n", c.screen.Paint(term.Dim, fmt.Sprint("$ redislog tail -n ", demoLines)))

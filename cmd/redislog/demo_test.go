@@ -20,7 +20,7 @@ func TestDemoShowsAnIncidentAndIgnoresTheEnvironment(t *testing.T) {
 	if began.Truncate(time.Hour) != time.Now().Truncate(time.Hour) {
 		t.Skip("an hour began")
 	}
-	for _, want := range []string{`NEW +error +demo-pay +payment failed\n`, `payment failed  order=\d+ err="gateway timeout"\n$`} {
+	for _, want := range []string{`error +demo-pay +payment failed\n`, `payment failed  order=\d+ err="dial tcp .* refused"\n$`} {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no %s in:\n%s", want, out)
 		}

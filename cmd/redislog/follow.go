@@ -19,7 +19,9 @@ func (t *tail) follow(ctx context.Context) error {
 			return err
 		}
 		t.fit(lines)
-		t.noteScope(t.source, t.query, len(lines))
+		if err := t.noteReach(ctx, len(lines)); err != nil {
+			return err
+		}
 	}
 	for l, err := range t.source.reader.Follow(ctx, t.query) {
 		switch {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/redislog/redislog"
@@ -33,6 +32,7 @@ In any term, <*> stands for any text.`,
 		r.define(flags, levelUsage)
 		countFlag(flags, &r.query.Limit, 0, "show the last `N` lines")
 		follow := flags.Bool("f", false, "go on printing lines as they come")
+		sinceFlag(flags, &r.query.Since, "only lines")
 		filterFlags(flags, &r.query)
 		return func(ctx context.Context) error {
 			return c.use(ctx, r.server, func(s source) error {
@@ -67,8 +67,28 @@ func (t *tail) once(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer t.noteScope(t.source, t.query, len(lines))
-	return t.print(lines...)
+	if err := t.print(lines...); err != nil {
+		return err
+	}
+	return t.noteReach(ctx, len(lines))
+}
+
+// noteReach says how far back the kept lines go, when a search came up short for that reason.
+func (t *tail) noteReach(ctx context.Context, found int) error {
+	t.noteScope(t.source, t.query, found)
+	searchFailed := t.query.Match != nil && found == 0
+	if !searchFailed && (t.query.Since.IsZero() || found == t.query.Limit) {
+		return nil
+	}
+	return t.source.read(ctx, shortJob, func(ctx context.Context) error {
+		reach, err := t.source.reader.Reach(ctx, t.query)
+		if reach.After(t.query.Since) {
+			now := time.Now()
+			t.note("the kept lines reach back only to %s (%s); --name and --level may reach further, and top --since has the counts",
+				clock(reach, !sameDay(reach, now)), show.Age(reach, now))
+		}
+		return err
+	})
 }
 
 func (t *tail) recent(ctx context.Context) (lines []redislog.Line, err error) {
@@ -109,21 +129,4 @@ func (t *tail) print(lines ...redislog.Line) error {
 			t.screen.Paint(term.Bold, show.Text(show.Message(l.Message))), attrs)
 	}
 	return nil
-}
-
-func sameDay(a, b time.Time) bool {
-	a, b = a.Local(), b.Local()
-	return a.YearDay() == b.YearDay() && a.Year() == b.Year()
-}
-
-// clock returns t in local time, or as many dashes if it is zero.
-func clock(t time.Time, dated bool) string {
-	layout := "15:04:05.000"
-	if dated {
-		layout = time.DateOnly + " " + layout
-	}
-	if t.IsZero() {
-		return strings.Repeat("-", len(layout))
-	}
-	return t.Local().Format(layout)
 }

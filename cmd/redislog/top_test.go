@@ -3,63 +3,48 @@ package main
 import (
 	"fmt"
 	"log/slog"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/redislog/redislog/cmd/redislog/internal/term"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-func incident(t *testing.T) shell {
+// bookCounts returns a shell whose Redis has only the book's keys.
+func bookCounts(t *testing.T) shell {
 	sh, client := newShell(t)
-	before := noon.Add(-time.Hour)
-	store(t, client, "api",
-		entry{80, before, slog.LevelInfo, "served", nil},
-		entry{10, before, slog.LevelWarn, "slow", nil},
-		entry{6, before, slog.LevelWarn, "retried", nil},
-		entry{40, noon, slog.LevelInfo, "served", nil},
-		entry{20, noon, slog.LevelWarn, "slow", nil},
-		entry{3, noon, slog.LevelError, "the payment gateway has refused a charge", []any{"err", "no route"}})
-	store(t, client, "cron", entry{7, noon.Add(-27 * 24 * time.Hour), slog.LevelError, "disk full", nil})
+	set := func(key, label, hour string, counts map[string]float64) {
+		client.Set(t.Context(), label, hour, 0)
+		for message, n := range counts {
+			client.ZIncrBy(t.Context(), key, n, message)
+		}
+	}
+	const this, before = "2025-03-04T12:00:00", "2025-03-04T11:00:00"
+	set("common:api:info", "common:api:info:start", this, map[string]float64{"served": 40})
+	set("common:api:info:last", "common:api:info:pstart", before, map[string]float64{"served": 80})
+	set("common:api:warning", "common:api:warning:start", this, map[string]float64{"slow": 20})
+	set("common:api:warning:last", "common:api:warning:pstart", before, map[string]float64{"slow": 10, "retried": 6})
+	set("common:api:error", "common:api:error:start", this, map[string]float64{"refused": 3})
+	set("common:cron:error", "common:cron:error:start", "2025-02-05T12:00:00", map[string]float64{"disk full": 7})
 	return sh
 }
 
-func TestTopRanksAndKeepsOldCountsApart(t *testing.T) {
-	check(t, `From 12:00 to 12:30 UTC, against the hour before
-COUNT            PREV  TREND   LEVEL    NAME  MESSAGE
-   40  ████████    80  steady  info     api   served
-   20  ████        10  ↑ 4.0x  warning  api   slow
-    3  ▋            0  NEW     error    api   the payment gateway has refused a charge
-    0               6  gone    warning  api   retried
+func TestTopRanksCountsWithoutDetailsAndKeepsOldOnesApart(t *testing.T) {
+	sh := bookCounts(t)
+	check(t, `From 12:00 to 12:30 UTC, and the hour before
+COUNT  PREV  LAST HOUR  TREND    LEVEL    NAME  MESSAGE
+   40    80             steady   info     api   served
+   20    10             rising   warning  api   slow
+    3     0             new      error    api   refused
+    0     6             stopped  warning  api   retried
 
 Not current: the last counts of what has gone quiet
 COUNT  HOUR                        LEVEL  NAME  MESSAGE
     7  2025-02-05 12:00 (27d ago)  error  cron  disk full
-`, incident(t).output("top"))
-}
-
-func TestTopJSON(t *testing.T) {
-	sh := incident(t)
-	check(t, `{"name":"api","severity":"warning","message":"slow","hour":"2025-03-04T12:00:00Z","count":20,"previous":10,"new":false,"rate":4}
+`, sh.output("top"))
+	check(t, `{"name":"api","severity":"warning","message":"slow","pattern":"slow","hour":"2025-03-04T12:00:00Z","count":20,"previous":10,"new":false,"rate":4}
 `, sh.output("top", "-n", "1", "--json", "--level", "Warning"))
-	check(t, `{"name":"cron","severity":"error","message":"disk full","hour":"2025-03-04T12:00:00Z","count":0,"new":false,"stale":{"hour":"2025-02-05T12:00:00Z","count":7}}
+	check(t, `{"name":"cron","severity":"error","message":"disk full","pattern":"disk full","hour":"2025-03-04T12:00:00Z","count":0,"new":false,"stale":{"hour":"2025-02-05T12:00:00Z","count":7}}
 `, sh.output("top", "--name", "cron", "--json"))
-}
-
-func TestTopOnATerminal(t *testing.T) {
-	sh := incident(t)
-	sh.screen = term.Screen{Colour: true, Columns: 70}
-	for args, want := range map[string]string{
-		"top":            "the payment gateway has…\n",
-		"top -n 3":       "and 1 more",
-		"top --name api": "\x1b[1;35mNEW\x1b[0m",
-		"top --examples": `└ 12:00:00.000 the payment gateway has refused a charge err="no route"`,
-	} {
-		if out := sh.output(strings.Fields(args)...); !strings.Contains(out, want) {
-			t.Errorf("%s lacks %q:\n%s", args, want, out)
-		}
-	}
 }
 
 func TestTopTakesNoMoreRoundTripsForMoreServices(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package demo runs a small web shop that logs through the handler, and gives it
-// a past: a calm hour, and then this one, in which things go wrong.
+// a past: calm but for one burst, until a deploy cuts one replica off from its database.
 package demo
 
 import (
@@ -24,8 +24,8 @@ const (
 	pace         = time.Second // between requests
 	flushTimeout = 3 * time.Second
 
-	// The burst is the last requests of Start. It ends on a failed payment, just
-	// after a slow query.
+	// The burst is the last requests of Start. It ends on a payment that
+	// the broken replica fails.
 	burst     = 15
 	lastOrder = 10_155
 )
@@ -35,7 +35,7 @@ func Names() []string { return []string{webName, payName} }
 
 // A Demo is a running shop.
 type Demo struct {
-	handlers []*redislog.Handler
+	handlers [len(processes)]*redislog.Handler
 	server   *http.Server
 	url      string
 	client   http.Client
@@ -44,21 +44,23 @@ type Demo struct {
 
 // Start opens the shop on a loopback port, and returns when its past and its
 // first requests are in Redis. Its keys last the shortest time that keys can.
-func Start(ctx context.Context, client redis.UniversalClient) (*Demo, error) {
+func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*Demo, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	d := &Demo{url: "http://" + listener.Addr().String(), client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
-	for _, name := range Names() {
-		d.handlers = append(d.handlers, redislog.NewHandler(client, redislog.WithName(name),
-			redislog.WithRetention(time.Hour), redislog.WithBuffering(100*time.Millisecond), redislog.WithFallback(nil),
-			redislog.WithWaitLevel(redislog.LevelCritical)))
+	start := time.Now()
+	live := shop{elapsed: func() time.Duration { return time.Since(start) }}
+	for i, p := range processes {
+		d.handlers[i] = redislog.NewHandler(client, redislog.WithPrefix(prefix), redislog.WithName(p.name), redislog.WithOrigin(p.origin),
+			redislog.WithRetention(time.Hour), redislog.WithFallback(nil),
+			redislog.WithBuffering(100*time.Millisecond), redislog.WithWaitLevel(redislog.LevelCritical))
+		live.loggers[i] = slog.New(d.handlers[i])
 	}
-	d.seed(time.Now())
+	d.seed(start)
 
-	always := func(*http.Request) bool { return true }
-	d.server = &http.Server{Handler: shop(slog.New(d.handlers[0]), slog.New(d.handlers[1]), always), ReadHeaderTimeout: flushTimeout}
+	d.server = &http.Server{Handler: live.routes(), ReadHeaderTimeout: flushTimeout}
 	go d.server.Serve(listener)
 	for err == nil && d.last < lastOrder {
 		err = d.visit(ctx)
@@ -79,10 +81,12 @@ func Start(ctx context.Context, client redis.UniversalClient) (*Demo, error) {
 
 // seed replays the requests that the shop would have had since the last hour began.
 func (d *Demo) seed(now time.Time) {
-	thisHour := now.Truncate(time.Hour)
-	at, end := thisHour.Add(-time.Hour), now.Add(-burst*pace)
-	web, pay := backdated{d.handlers[0], &at}, backdated{d.handlers[1], &at}
-	service := shop(slog.New(web), slog.New(pay), func(*http.Request) bool { return !at.Before(thisHour) })
+	at, end := now.Truncate(time.Hour).Add(-time.Hour), now.Add(-burst*pace)
+	past := shop{elapsed: func() time.Duration { return at.Sub(now) }}
+	for i, h := range d.handlers {
+		past.loggers[i] = slog.New(backdated{h, &at})
+	}
+	service := past.routes()
 	for ; at.Before(end); at = at.Add(pace) {
 		method, path := request(d.last - int(end.Sub(at)/pace))
 		r, _ := http.NewRequest(method, path, nil)

@@ -67,14 +67,19 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// cut shortens text to at most columns, ending it with an ellipsis.
-func cut(text string, columns int) string {
-	if Width(text) > columns {
-		for i, r := range text {
-			if columns -= runeWidth(r); columns < 1 {
-				return text[:i] + "…"
-			}
-		}
+// cut shortens text to at most columns, with an ellipsis at its end or after its first third.
+func cut(text string, columns int, keepEnd bool) string {
+	if Width(text) <= columns {
+		return text
 	}
-	return text
+	runes := []rune(text)
+	tail := len(runes)
+	for least := columns/3 + 1; keepEnd && columns-runeWidth(runes[tail-1]) >= least; tail-- {
+		columns -= runeWidth(runes[tail-1])
+	}
+	head := 0
+	for ; runeWidth(runes[head]) < columns; head++ {
+		columns -= runeWidth(runes[head])
+	}
+	return string(runes[:head]) + "…" + string(runes[tail:])
 }

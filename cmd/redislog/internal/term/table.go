@@ -20,35 +20,58 @@ type Cell struct {
 	Style Style
 	Right bool // aligned to the right
 	Whole bool // never cut
+	// KeepEnd cuts the middle instead of the end, where a wrapped error has its root.
+	KeepEnd bool
+	Note    *Cell // follows the text of a row's last cell, and is never cut
 }
 
 // A Table is rows of cells. The first row has every column. A shorter one ends in
 // a cell that runs on over the columns it lacks.
 type Table [][]Cell
 
+func (t Table) widths() []int {
+	widths := make([]int, len(t[0]))
+	for _, row := range t {
+		if len(row) == len(widths) {
+			for i, cell := range row {
+				widths[i] = max(widths[i], Width(show.Text(cell.Text)))
+			}
+		}
+	}
+	return widths
+}
+
+// Fits reports whether the screen leaves the last column its width, or at least enough columns.
+func (s Screen) Fits(table Table, enough int) bool {
+	widths := table.widths()
+	needed := min(widths[len(widths)-1], enough)
+	for _, width := range widths[:len(widths)-1] {
+		needed += width + len(gap)
+	}
+	return s.Columns == 0 || needed <= s.Columns
+}
+
 // Print writes the rows in aligned columns, with the last cut to fit the screen.
 func (s Screen) Print(w io.Writer, table Table) {
 	if len(table) == 0 {
 		return
 	}
-	widths := make([]int, len(table[0]))
-	for _, row := range table {
-		for i, cell := range row {
-			if len(row) == len(widths) {
-				widths[i] = max(widths[i], Width(show.Text(cell.Text)))
-			}
-		}
-	}
+	widths := table.widths()
 	for _, row := range table {
 		var line strings.Builder
 		room := s.Columns
 		for i, cell := range row {
-			text := show.Text(cell.Text)
+			text, note := show.Text(cell.Text), ""
+			if cell.Note != nil {
+				note = gap + show.Text(cell.Note.Text)
+				room -= Width(note)
+				note = s.Paint(cell.Note.Style, note)
+			}
 			padding := strings.Repeat(" ", max(widths[i]-Width(text), 0))
 			if i == len(row)-1 && s.Columns > 0 && !cell.Whole {
-				text = cut(text, max(room, leastRoom))
+				text = cut(text, max(room, leastRoom), cell.KeepEnd)
 			}
-			if text = s.Paint(cell.Style, text); cell.Right {
+			if text = s.Paint(cell.Style, text) + note; cell.Right {
 				line.WriteString(padding + text + gap)
 			} else {
 				line.WriteString(text + padding + gap)

@@ -1,0 +1,221 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
+)
+
+const (
+	minutesPerBar = 4
+	maxHourBars   = 25
+	mainCauses    = 4
+	// messageRoom is what a message must be left, or its history goes on a line of its own.
+	messageRoom = 32
+)
+
+// A board lays out a ranking.
+type board struct {
+	redislog.Ranking
+	fleets map[string]int
+	narrow bool
+}
+
+func (c *console) printRanking(r redislog.Ranking) {
+	b := board{Ranking: r, fleets: show.Fleets(r.Messages)}
+	span := moment(cmp.Or(r.Since, r.Hour), r.Now) + " to " + r.Now.Local().Format("15:04 MST")
+	if r.Since.IsZero() {
+		span += ", and the hour before"
+	}
+	if len(r.Messages) == 0 {
+		fmt.Fprintln(c.out, c.screen.Paint(term.Bold, "Nothing logged from "+span))
+	} else {
+		b.narrow = !c.screen.Fits(b.current(), messageRoom)
+		c.printTitled("From "+span, b.current(), r.More)
+	}
+	if len(r.Stale) > 0 {
+		fmt.Fprintln(c.out)
+		c.printTitled("Not current: the last counts of what has gone quiet", b.stale(), r.MoreStale)
+	}
+}
+
+func (c *console) printTitled(title string, table term.Table, more int) {
+	fmt.Fprintln(c.out, c.screen.Paint(term.Bold, title))
+	c.screen.Print(c.out, table)
+	if more > 0 {
+		fmt.Fprintln(c.out, c.screen.Paint(term.Dim, fmt.Sprintf("and %d more (see -n, --level and --name)", more)))
+	}
+}
+
+// byHour reports whether the ranking goes back too far for minutes to show it.
+func (b board) byHour() bool { return !b.Since.IsZero() && b.Now.Sub(b.Since) > 2*time.Hour }
+
+func (b board) current() term.Table {
+	counts, history := header(">COUNT", ">PREV"), header("LAST HOUR", "TREND")
+	if !b.Since.IsZero() {
+		counts = header(">COUNT")
+	}
+	if b.byHour() {
+		history = header("BY HOUR", "TREND")
+	}
+	if b.narrow {
+		history = nil
+	}
+	table := term.Table{slices.Concat(counts, history, header("LEVEL", "NAME", "MESSAGE"))}
+	for _, m := range b.Messages {
+		spark, trend := term.Cell{Text: b.spark(m), Style: severityStyles[m.Severity]}, b.trend(m)
+		row := []term.Cell{countCell(m), previousCell(m)}[:len(counts)]
+		var under []term.Cell
+		if !b.narrow {
+			row = append(row, spark, trend)
+		} else if spark.Text != "" {
+			spark.Note = &trend
+			under = append(under, spark)
+		} else if trend.Text != "" {
+			under = append(under, trend)
+		}
+		if b.byHour() && len(m.Hours) > 0 {
+			under = append(under, term.Cell{Text: b.hours(m), Style: term.Dim})
+		}
+		table = appendUnder(append(table, append(row, messageCells(m)...)), len(counts), append(under, b.causes(m)...))
+	}
+	return table
+}
+
+func (b board) stale() term.Table {
+	table := term.Table{header(">COUNT", "HOUR", "LEVEL", "NAME", "MESSAGE")}
+	for _, m := range b.Stale {
+		hour := "unknown"
+		if !m.Hour.IsZero() {
+			hour = m.Hour.Local().Format("2006-01-02 15:04") + " (" + show.Age(m.Hour, b.Now) + ")"
+		}
+		table = appendUnder(append(table, append([]term.Cell{countCell(m), {Text: hour}}, messageCells(m)...)), 1, b.causes(m))
+	}
+	return table
+}
+
+// appendUnder adds a row for each cell, indented by so many columns.
+func appendUnder(table term.Table, indent int, cells []term.Cell) term.Table {
+	for _, cell := range cells {
+		table = append(table, append(make([]term.Cell, indent), cell))
+	}
+	return table
+}
+
+func countCell(m redislog.Message) term.Cell {
+	return term.Cell{Text: count(m.Count, m.LowerBound), Right: true}
+}
+
+func previousCell(m redislog.Message) term.Cell {
+	cell := term.Cell{Text: "-", Style: term.Dim, Right: true}
+	if m.HasPrevious {
+		cell.Text = count(m.Previous, m.PreviousLowerBound)
+	}
+	return cell
+}
+
+func messageCells(m redislog.Message) []term.Cell {
+	text := term.Cell{Text: show.Message(m.Text), Style: term.Bold}
+	if m.Variants > 1 {
+		text.Note = &term.Cell{Text: fmt.Sprintf("(%d variants)", m.Variants), Style: term.Dim}
+	}
+	return []term.Cell{{Text: m.Severity, Style: severityStyles[m.Severity]}, {Text: m.Name}, text}
+}
+
+func (b board) trend(m redislog.Message) term.Cell {
+	cell := term.Cell{Text: show.Trend(m, b.Now, func(t time.Time) string { return moment(t, b.Now) }), Style: term.Dim}
+	switch trend := show.TrendOf(m); {
+	case m.New:
+		cell.Style = term.Novelty
+	case trend == redislog.TrendRising:
+		cell.Style = term.Alarm
+	case trend == redislog.TrendFalling:
+		cell.Style = term.Green
+	}
+	return cell
+}
+
+// spark draws m's minutes, or its hours since the start of the ranking, against their own peak.
+func (b board) spark(m redislog.Message) string {
+	counts, perBar := m.Minutes, minutesPerBar
+	if b.byHour() {
+		first := b.Since.Truncate(time.Hour)
+		counts = make([]int64, b.Hour.Sub(first)/time.Hour+1)
+		for _, h := range m.Hours {
+			if i := int(h.Hour.Sub(first) / time.Hour); 0 <= i && i < len(counts) {
+				counts[i] = h.Count
+			}
+		}
+		perBar = (len(counts) + maxHourBars - 1) / maxHourBars
+	}
+	glyphs := []rune("·▁▂▃▄▅▆▇█")
+	var spark []rune
+	for _, height := range show.Spark(counts, perBar, len(glyphs)-1) {
+		spark = append(spark, glyphs[height])
+	}
+	return string(spark)
+}
+
+// hours spells when m came, as in "most at 04:00 (500); came 04:00–05:00, 13:00–now".
+func (b board) hours(m redislog.Message) string {
+	var spans []string
+	start := m.Hours[0].Hour
+	for i, h := range m.Hours {
+		end := h.Hour.Add(time.Hour)
+		if i+1 < len(m.Hours) && m.Hours[i+1].Hour.Equal(end) {
+			continue
+		}
+		until := "now"
+		if end.Before(b.Now) {
+			until = moment(end, start)
+		}
+		if spans = append(spans, moment(start, b.Now)+"–"+until); i+1 < len(m.Hours) {
+			start = m.Hours[i+1].Hour
+		}
+	}
+	text := "came " + strings.Join(spans, ", ")
+	if len(m.Hours) == 1 {
+		return text
+	}
+	peak := slices.MaxFunc(m.Hours, func(a, b redislog.HourCount) int { return cmp.Compare(a.Count, b.Count) })
+	return fmt.Sprintf("most at %s (%d); %s", moment(peak.Hour, b.Now), peak.Count, text)
+}
+
+// causes returns the lines of m's main causes and of their examples.
+func (b board) causes(m redislog.Message) (cells []term.Cell) {
+	causes := show.MainCauses(m, b.fleets[m.Name], mainCauses)
+	if len(causes) == 0 && m.Example != nil {
+		return []term.Cell{b.example("└ ", m.Example)}
+	}
+	digits := 0
+	for _, c := range causes {
+		digits = max(digits, len(count(c.Count, false)))
+	}
+	for i, c := range causes {
+		branch, trunk := "├", "│"
+		if i == len(causes)-1 {
+			branch, trunk = "└", " "
+		}
+		cell := term.Cell{Text: fmt.Sprintf("%s %*d  %s", branch, digits, c.Count, c.Label), KeepEnd: true}
+		if c.Local {
+			cell.Note = &term.Cell{Text: c.Where, Style: term.Alarm}
+		} else if c.Where != "" {
+			cell.Note = &term.Cell{Text: c.Where, Style: term.Dim}
+		}
+		if cells = append(cells, cell); c.Example != nil {
+			cells = append(cells, b.example(trunk+strings.Repeat(" ", digits+3), c.Example))
+		}
+	}
+	return cells
+}
+
+func (b board) example(indent string, l *redislog.Line) term.Cell {
+	at := clock(l.Time, !l.Time.IsZero() && !sameDay(l.Time, b.Now))
+	return term.Cell{Text: indent + at + " " + l.Message + pairs(term.Screen{}, l.Attrs), Style: term.Dim, Whole: true}
+}
