@@ -6,19 +6,28 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	miniserver "github.com/alicebob/miniredis/v2/server"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/doctor"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-// doctorACL is the one in docs/doctor.md.
-const doctorACL = "~recent:* ~common:* ~rlog:* +@connection +scan +type +ttl +strlen +getrange +llen +lrange +zcard +zrange +memory|usage +info +slowlog|get +time"
+func init() { doctor.RateWindow = 20 * time.Millisecond }
+
+// doctorACL returns the rules in docs/doctor.md.
+func doctorACL() string {
+	_, rules, _ := strings.Cut(string(redistest.Must(os.ReadFile("docs/doctor.md"))), "ACL SETUSER doctor on >PASSWORD ")
+	rules, _, _ = strings.Cut(rules, "\n")
+	return rules
+}
 
 type diagnosis []redislog.Finding
 
@@ -60,6 +69,14 @@ func (d diagnosis) says(t *testing.T, status redislog.Status, check, text string
 	}
 }
 
+// saysBusiest checks this hour's busiest keys, unless the hour has turned since began.
+func (d diagnosis) saysBusiest(t *testing.T, began time.Time, text string) {
+	t.Helper()
+	if time.Now().Truncate(time.Hour).Equal(began.Truncate(time.Hour)) {
+		d.says(t, redislog.StatusOK, "busiest", text)
+	}
+}
+
 // logDistinct logs n different messages at Info.
 func logDistinct(t *testing.T, client redis.UniversalClient, name string, n int) {
 	h := newHandler(t, client, redislog.WithName(name), redislog.WithBuffering(time.Second))
@@ -87,7 +104,7 @@ func TestDiagnoseOnEveryTopology(t *testing.T) {
 	}{
 		"client":   {func(t *testing.T) redis.UniversalClient { return redistest.Start(t).Client() }, "app", 1},
 		"sentinel": {func(t *testing.T) redis.UniversalClient { return redistest.StartSentinel(t).Client() }, "app", 1},
-		"cluster":  {func(t *testing.T) redis.UniversalClient { return redistest.StartCluster(t, 3, 0).Client() }, "{app}", 3},
+		"cluster":  {func(t *testing.T) redis.UniversalClient { return slowCluster(t, 3, 0).Client() }, "{app}", 3},
 		"ring": {func(t *testing.T) redis.UniversalClient {
 			ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": redistest.Start(t).Addr, "b": redistest.Start(t).Addr}})
 			t.Cleanup(func() { ring.Close() })
@@ -97,13 +114,13 @@ func TestDiagnoseOnEveryTopology(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			client, ctx := c.connect(t), t.Context()
-			redistest.ThisHour()
+			began := time.Now()
 			logDistinct(t, client, "app", 800)
 			d := diagnose(t, client)
 			check(t, "problems when healthy", nil, d.problems())
 			check(t, "skipped", nil, d.skipped())
 			d.says(t, redislog.StatusOK, "largest", "recent:"+c.space+":info")
-			d.says(t, redislog.StatusOK, "busiest", "common:"+c.space+":info 800 this hour")
+			d.saysBusiest(t, began, "common:"+c.space+":info 800 this hour")
 			check(t, "shards", c.shards, len(slices.DeleteFunc(d, func(f redislog.Finding) bool { return f.Check != "memory" })))
 
 			var want []string
@@ -129,13 +146,17 @@ func TestDiagnoseFindsEachFaultOfAKey(t *testing.T) {
 		}
 		p.HSet(ctx, "recent:typed:error", "a", "b")
 		p.Set(ctx, "rlog:typed:error:eg", "x", 0)
+		p.Set(ctx, "rlog:typed:error:d", "x", 0)
+		p.Set(ctx, "rlog:stuck:error:lock", "x", 0)
+		p.Set(ctx, "rlog:stuck:error:dm", "x", 0)
+		p.RPush(ctx, "rlog:stuck:error:d", slices.Repeat([]string{"short"}, 1001))
 		p.Set(ctx, "common:a:b:error:pstart", "2020-01-01T00:00:00", 0)
 		p.Set(ctx, "rlog:{gone}:w:ID", "1", 0)
 		p.Set(ctx, "common:{fast}:info:start", time.Now().UTC().Add(3*time.Hour).Format("2006-01-02T15:00:00"), time.Hour)
 		p.RPush(ctx, "recent:wide:info", append(slices.Repeat([]string{"short"}, 999), long))
 		p.ZAdd(ctx, "common:wide:info:last", redis.Z{Score: 1, Member: long})
 		p.RPush(ctx, "recent:long:info", slices.Repeat([]string{"short"}, 1001))
-		for _, key := range []string{"recent:wide:info", "common:wide:info:last", "recent:long:info"} {
+		for _, key := range []string{"recent:wide:info", "common:wide:info:last", "recent:long:info", "rlog:stuck:error:d"} {
 			p.Expire(ctx, key, time.Hour)
 		}
 		return nil
@@ -146,10 +167,10 @@ func TestDiagnoseFindsEachFaultOfAKey(t *testing.T) {
 	proxy.Record()
 
 	check(t, "problems", []string{
-		"type recent:typed:error", "type rlog:typed:error:eg",
-		"ttl common:a:b:error:pstart", "ttl rlog:{gone}:w:ID",
+		"type recent:typed:error", "type rlog:typed:error:d", "type rlog:typed:error:eg",
+		"ttl common:a:b:error:pstart", "ttl rlog:stuck:error:dm", "ttl rlog:stuck:error:lock", "ttl rlog:{gone}:w:ID",
 		"element-size common:wide:info:last", "element-size recent:wide:info",
-		"element-count recent:long:info",
+		"element-count recent:long:info", "element-count rlog:stuck:error:d",
 		"full-set common:noisy:info",
 		"future-start common:{fast}:info:start",
 	}, diagnose(t, watched).problems())
@@ -161,7 +182,7 @@ func TestDiagnoseFindsEachFaultOfAKey(t *testing.T) {
 	delete(sent, "client")
 	check(t, "commands", strings.Fields("getrange info llen lrange memory ping scan slowlog strlen time ttl type zcard zrange"), slices.Sorted(maps.Keys(sent)))
 
-	check(t, "problems of two names", []string{"type recent:typed:error", "type rlog:typed:error:eg"}, diagnose(t, client, "healthy", "typed").problems())
+	check(t, "problems of two names", []string{"type recent:typed:error", "type rlog:typed:error:d", "type rlog:typed:error:eg"}, diagnose(t, client, "healthy", "typed").problems())
 }
 
 func TestDiagnoseSkipsWhatAnACLDenies(t *testing.T) {
@@ -174,7 +195,7 @@ func TestDiagnoseSkipsWhatAnACLDenies(t *testing.T) {
 		rules, skipped string
 		problems       []string
 	}{
-		"documented": {doctorACL, "", noTTL},
+		"documented": {doctorACL(), "", noTTL},
 		"reader":     {"~* +@read +@connection", "database memory cpu commands slowlog clock", noTTL},
 		"no-scan":    {"~* +@all -scan -memory", "scan largest", noTTL},
 		"no-ttl":     {"~* +@all -ttl -lrange", "ttl element-size", nil},
@@ -191,12 +212,12 @@ func TestDiagnoseSkipsWhatAnACLDenies(t *testing.T) {
 
 func TestDiagnoseAClusterUnderTheDocumentedACL(t *testing.T) {
 	t.Parallel()
-	cluster := redistest.StartCluster(t, 3, 0)
+	cluster := slowCluster(t, 3, 0)
 	admin := cluster.Client()
-	redistest.ThisHour()
+	began := time.Now()
 	logDistinct(t, admin, "app", 3)
 	if err := admin.ForEachMaster(t.Context(), func(ctx context.Context, node *redis.Client) error {
-		return node.ACLSetUser(ctx, "doctor", strings.Fields("on >secret "+doctorACL+" +cluster|slots +command")...).Err()
+		return node.ACLSetUser(ctx, "doctor", strings.Fields("on >secret "+doctorACL()+" +cluster|slots +command")...).Err()
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -204,7 +225,7 @@ func TestDiagnoseAClusterUnderTheDocumentedACL(t *testing.T) {
 	defer client.Close()
 	d := diagnose(t, client)
 	check(t, "skipped", nil, d.skipped())
-	d.says(t, redislog.StatusOK, "busiest", cluster.MasterOf("{app}").Addr+" common:{app}:info 3")
+	d.saysBusiest(t, began, cluster.MasterOf("{app}").Addr+" common:{app}:info 3")
 }
 
 func TestDiagnoseSkipsWhatMiniredisLacks(t *testing.T) {
@@ -214,6 +235,24 @@ func TestDiagnoseSkipsWhatMiniredisLacks(t *testing.T) {
 	d := diagnose(t, client)
 	check(t, "problems", nil, d.problems())
 	check(t, "skipped", strings.Fields("database memory cpu slowlog largest"), d.skipped())
+}
+
+func TestDiagnoseSkipsACheckInWhateverWordsItIsRefused(t *testing.T) {
+	t.Parallel()
+	mini, client := redistest.Mini(t)
+	logDistinct(t, client, "app", 3)
+	refusals := map[string]string{"SLOWLOG": "ERR Command is not available: 'SLOWLOG'", "TIME": "unsupported command 'time'", "TTL": "ERR no"}
+	mini.Server().SetPreHook(func(peer *miniserver.Peer, command string, _ ...string) bool {
+		refusal, refused := refusals[command]
+		if refused {
+			peer.WriteError(refusal)
+		}
+		return refused
+	})
+	d := diagnose(t, client)
+	d.says(t, redislog.StatusSkipped, "slowlog", "not available")
+	d.says(t, redislog.StatusSkipped, "clock", "unsupported")
+	d.says(t, redislog.StatusSkipped, "ttl", "ERR no")
 }
 
 func TestDiagnoseAShard(t *testing.T) {
@@ -242,6 +281,7 @@ func TestDiagnoseAShard(t *testing.T) {
 func TestDiagnoseMeasuresALiveWriter(t *testing.T) {
 	t.Parallel()
 	client := redistest.Start(t).Client()
+	began := time.Now()
 	logDistinct(t, client, "was-busy", 700)
 	logger := slog.New(newHandler(t, client))
 	logger.Info("tick")
@@ -253,14 +293,19 @@ func TestDiagnoseMeasuresALiveWriter(t *testing.T) {
 			logger.Info("tick")
 		}
 	}()
-	d := diagnose(t, client)
+	var d diagnosis
+	redistest.Eventually(t, "a record to come between two readings", func() bool {
+		d = diagnose(t, client)
+		return strings.Contains(fmt.Sprint(d), "a second now")
+	})
 	stop()
 	<-stopped
 	check(t, "problems", nil, d.problems())
-	d.says(t, redislog.StatusOK, "busiest", "a second now), common:was-busy:info")
+	d.saysBusiest(t, began, "a second now), common:was-busy:info")
 }
 
 func TestDiagnoseIsBoundedOnALargeRedis(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	client, ctx := redistest.Start(t).Client(), t.Context()
 	logDistinct(t, client, "app", 3)

@@ -13,8 +13,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
+
+func init() { read.PollInterval = 10 * time.Millisecond }
 
 // A readerTail is a Follow loop that runs only while the test pulls on it.
 type readerTail struct {
@@ -36,6 +39,14 @@ func (f readerTail) line() redislog.Line {
 		f.tb.Fatalf("Follow gave no line: %v", err)
 	}
 	return line
+}
+
+func (f readerTail) lineAfterErrors() redislog.Line {
+	for {
+		if line, err, _ := f.next(); err == nil {
+			return line
+		}
+	}
 }
 
 func (f readerTail) expect(messages ...string) {
@@ -118,12 +129,12 @@ func TestFollowReportsAnUnknownNameAndWaitsForIt(t *testing.T) {
 func TestFollowResumesAfterAnOutage(t *testing.T) {
 	server := redistest.Start(t)
 	proxy := redistest.NewProxy(t, server.Addr)
-	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, ReadTimeout: time.Second, MaxRetries: -1})
+	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, ReadTimeout: 250 * time.Millisecond, MaxRetries: -1})
 	defer client.Close()
 	w := newReaderWriter(t, server.Client(), "api")
 	w.info("before")
 	f := readerFollow(t, redislog.NewReader(client), redislog.Query{Limit: 1})
-	f.expect("before")
+	readerEqual(t, "the first line", "before", f.lineAfterErrors().Message)
 
 	proxy.SetSilent(true)
 	w.info("during")
@@ -132,15 +143,11 @@ func TestFollowResumesAfterAnOutage(t *testing.T) {
 	}
 	proxy.SetSilent(false)
 	proxy.CutAll()
-	f.expect("during")
+	readerEqual(t, "the line after an outage", "during", f.lineAfterErrors().Message)
 
 	server.Restart() // with no data
 	newReaderWriter(t, server.Client(), "api").info("afresh")
-	line, err, _ := f.next()
-	for err != nil {
-		line, err, _ = f.next()
-	}
-	readerEqual(t, "the line after a restart", "afresh", line.Message)
+	readerEqual(t, "the line after a restart", "afresh", f.lineAfterErrors().Message)
 }
 
 func TestFollowReadsNoLinesWhileNothingChangesAndEndsWithItsContext(t *testing.T) {

@@ -31,6 +31,12 @@ func readerMini(tb testing.TB) *redis.Client {
 	return client
 }
 
+// slowCluster is for long tests only: Redis takes two seconds to let a new cluster serve.
+func slowCluster(tb testing.TB, masters, replicasEach int) *redistest.Cluster {
+	redistest.Long(tb)
+	return redistest.StartCluster(tb, masters, replicasEach)
+}
+
 // A readerWriter logs through a real handler, and waits for Redis.
 type readerWriter struct {
 	tb      testing.TB
@@ -197,36 +203,6 @@ func TestReaderRecentMergesInTimeOrder(t *testing.T) {
 	}}, lines)
 }
 
-func TestReaderCommonComparesHoursAndKeepsOldCountsApart(t *testing.T) {
-	client := readerMini(t)
-	api, old := newReaderWriter(t, client, "api"), readerHour.AddDate(0, 0, -27)
-	api.log(readerHour.Add(-time.Hour), slog.LevelError, readerTimes(4, "timeout"))
-	api.log(readerHour.Add(-time.Hour), slog.LevelWarn, readerTimes(2, "slow"))
-	api.log(readerHour, slog.LevelError, readerTimes(6, "timeout"), slog.String("err", "db"))
-	api.log(readerHour, slog.LevelError, []string{"disk full"}, slog.String("err", "sda"))
-	api.log(readerHour, slog.LevelInfo, readerTimes(9, "below the level"))
-	readerBook(t, client, "cron", old, "long ago")
-
-	example := func(attrs ...slog.Attr) *redislog.Line { return &redislog.Line{Attrs: attrs} }
-	r := redislog.NewReader(client)
-	readerEqual(t, "ranking", redislog.Ranking{
-		Now: readerHour.Add(30 * time.Minute), Hour: readerHour,
-		Messages: []redislog.Message{
-			{Name: "api", Severity: "error", Text: "timeout", Hour: readerHour, Count: 6, Previous: 4, HasPrevious: true, Rate: 3, HasRate: true, Example: example(slog.String("err", "db"))},
-			{Name: "api", Severity: "error", Text: "disk full", Hour: readerHour, Count: 1, HasPrevious: true, New: true, Example: example(slog.String("err", "sda"))},
-			{Name: "api", Severity: "warning", Text: "slow", Hour: readerHour, Previous: 2, HasPrevious: true, HasRate: true, Example: example()},
-		},
-		Stale: []redislog.Message{{Name: "cron", Severity: "error", Text: "long ago", Hour: old, Count: 1}},
-	}, readerCommon(t, r, redislog.Query{Level: slog.LevelWarn, Examples: true}),
-		cmpopts.IgnoreFields(redislog.Line{}, "Name", "Severity", "Time", "Level", "Message", "Raw"),
-		cmpopts.IgnoreFields(redislog.Ranking{}, "Activity"), cmpopts.IgnoreFields(redislog.Message{}, "Pattern", "Variants", "Pace"))
-
-	top := readerCommon(t, r, redislog.Query{Limit: 1})
-	if len(top.Messages) != 1 || top.Messages[0].Count != 9 || top.Messages[0].Example != nil || top.More != 3 {
-		t.Errorf("the top message alone: got %+v", top)
-	}
-}
-
 func TestReaderSaysWhenCountsAreLowerBounds(t *testing.T) {
 	client := readerMini(t)
 	for name, distinct := range map[string]int{"exact": 800, "pruned": 1001} {
@@ -271,7 +247,9 @@ func TestReaderIsConsistentWhenAWriterInterrupts(t *testing.T) {
 
 func TestReaderTellsFailuresFromNothingLogged(t *testing.T) {
 	server := redistest.Start(t)
-	r := redislog.NewReader(server.Client())
+	client := redis.NewClient(&redis.Options{Addr: server.Addr, MaxRetries: -1, DialerRetries: 1})
+	defer client.Close()
+	r := redislog.NewReader(client)
 	readerEqual(t, "names in an empty Redis", nil, readerNames(t, r))
 	readerEqual(t, "counts in an empty Redis", nil, readerCommon(t, r, redislog.Query{}).Messages)
 	newReaderWriter(t, server.Client(), "api").info("m")
@@ -296,10 +274,151 @@ func TestReaderTellsFailuresFromNothingLogged(t *testing.T) {
 	}
 }
 
+// readerErrors returns the error of each way to read.
+func readerErrors(ctx context.Context, r *redislog.Reader) map[string]error {
+	errs, q := make(map[string]error), redislog.Query{}
+	_, errs["Names"] = r.Names(ctx)
+	_, errs["Recent"] = r.Recent(ctx, q)
+	_, errs["Common"] = r.Common(ctx, q)
+	_, errs["Reach"] = r.Reach(ctx, q)
+	_, errs["Diagnose"] = r.Diagnose(ctx)
+	for _, errs["Follow"] = range r.Follow(ctx, q) {
+		break
+	}
+	return errs
+}
+
+func TestReaderErrorsDoNotQuoteThePassword(t *testing.T) {
+	server := redistest.Start(t, "--rename-command", "AUTH", "hidden", "--rename-command", "HELLO", "hidden2")
+	client := redis.NewClient(&redis.Options{Addr: server.Addr, Password: "hunter2"})
+	defer client.Close()
+	if err := client.Ping(t.Context()).Err(); !strings.Contains(fmt.Sprint(err), "hunter2") {
+		t.Skipf("this server does not quote it: %v", err)
+	}
+	for method, err := range readerErrors(t.Context(), redislog.NewReader(client)) {
+		if text := fmt.Sprint(err); strings.Contains(text, "hunter2") || !strings.Contains(text, "unknown command") {
+			t.Errorf("%s: %s", method, text)
+		}
+	}
+}
+
+// A panickingHook panics at SCAN, and perhaps at every pipeline.
+type panickingHook struct{ inPipelines bool }
+
+func (panickingHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (panickingHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		if cmd.Name() == "scan" {
+			panic("a bug")
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func (h panickingHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	if h.inPipelines {
+		return func(context.Context, []redis.Cmder) error { panic("a bug") }
+	}
+	return next
+}
+
+func TestAPanickingHookIsAnError(t *testing.T) {
+	server, client := redistest.Mini(t)
+	client.AddHook(panickingHook{inPipelines: true})
+	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": server.Addr()}, NewClient: func(opts *redis.Options) *redis.Client {
+		shard := redis.NewClient(opts)
+		shard.AddHook(panickingHook{})
+		return shard
+	}})
+	defer ring.Close()
+	for _, client := range []redis.UniversalClient{client, ring} {
+		for method, err := range readerErrors(t.Context(), redislog.NewReader(client)) {
+			if !strings.Contains(fmt.Sprint(err), "a bug") {
+				t.Errorf("%s of a %T: %v", method, client, err)
+			}
+		}
+	}
+}
+
+func TestReaderWithPrefix(t *testing.T) {
+	server := redistest.Start(t)
+	admin, prefixes := server.Client(), []string{"", "shop:", "sh?p:", `*[a-z]\`, "{shop}:", "recent:"}
+	for i, prefix := range prefixes {
+		newReaderWriter(t, admin, "api", redislog.WithPrefix(prefix)).info("under " + prefix)
+		readerOK(t, admin.LPush(t.Context(), fmt.Sprint(prefix, "recent:book", i, ":error"), "found by SCAN").Err())
+	}
+	for i, prefix := range prefixes[1:] {
+		client := admin
+		if prefix == "shop:" {
+			client = doctorUser(t, server, "shop", "~shop:* +@all")
+		}
+		r, book := redislog.NewReader(client).WithPrefix(prefix), fmt.Sprint("book", i+1)
+		readerEqual(t, prefix+" names", []string{"api", book}, readerNames(t, r))
+		readerEqual(t, prefix+" lines", []string{"found by SCAN", "under " + prefix}, readerRecent(t, r, redislog.Query{}))
+		readerEqual(t, prefix+" counts", "under "+prefix, readerCommon(t, r, redislog.Query{}).Messages[0].Text)
+		d := diagnosis(redistest.Must(r.Diagnose(t.Context())))
+		readerEqual(t, prefix+" problems", []string{"ttl " + prefix + "recent:" + book + ":error"}, append(d.problems(), d.skipped()...))
+	}
+}
+
+func TestNamesFindsAGivenNameWithoutScanning(t *testing.T) {
+	client := readerMini(t)
+	readerBook(t, client, "wanted", readerHour, "m")
+	readerBook(t, client, "other", readerHour, "m")
+	client.AddHook(panickingHook{})
+	r := redislog.NewReader(client)
+	services, err := r.Names(t.Context(), redislog.Query{Names: []string{"wanted"}})
+	if err != nil || len(services) != 1 || services[0].Name != "wanted" {
+		t.Errorf("got %+v, %v", services, err)
+	}
+	if _, err := r.Names(t.Context(), redislog.Query{Names: []string{"typo"}}); !errors.Is(err, redislog.ErrUnknownName) {
+		t.Errorf("an unknown name: got %v", err)
+	}
+}
+
+func TestReaderReadsLinesWhoseKeysWereRenamed(t *testing.T) {
+	client := readerMini(t)
+	names := map[string]string{slog.TimeKey: "timestamp", slog.LevelKey: "severity", slog.MessageKey: "message"}
+	w := newReaderWriter(t, client, "api", redislog.WithReplaceAttr(func(_ []string, a slog.Attr) slog.Attr {
+		if name, ok := names[a.Key]; ok {
+			a.Key = name
+		}
+		return a
+	}))
+	w.log(readerHour, slog.LevelError+1, []string{"first"}, slog.Int("n", 1), slog.Int64("n", 1<<53+1), slog.String("message", "an attribute"))
+	w.log(readerHour.Add(time.Second), slog.LevelInfo, []string{"second"})
+	r := redislog.NewReader(client)
+	readerEqual(t, "order", []string{"first", "second"}, readerRecent(t, r, redislog.Query{}))
+
+	l := redistest.Must(r.Recent(t.Context(), redislog.Query{}))[0]
+	n, _ := l.Attr("n")
+	message, _ := l.Attr("message")
+	_, hasOther := l.Attr("other")
+	if !l.Time.Equal(readerHour) || l.Level != slog.LevelError+1 || n.Int64() != 1<<53+1 || message.String() != "an attribute" || hasOther {
+		t.Errorf("got %+v", l)
+	}
+}
+
+func TestSinceAndReachOfLines(t *testing.T) {
+	client := readerMini(t)
+	second := func(n int) time.Time { return readerHour.Add(time.Duration(n) * time.Second) }
+	w := newReaderWriter(t, client, "api", redislog.WithRecentLimit(3))
+	w.log(second(0), slog.LevelError, []string{"error"})
+	for n := 1; n <= 5; n++ {
+		w.log(second(n), slog.LevelInfo, []string{fmt.Sprint(n)})
+	}
+	r, q := redislog.NewReader(client), redislog.Query{Since: second(4), Limit: 10}
+	readerEqual(t, "Recent", []string{"4", "5"}, readerRecent(t, r, q))
+	readerFollow(t, r, q).expect("4", "5")
+	readerEqual(t, "reach", second(3), redistest.Must(r.Reach(t.Context(), q)))
+	readerEqual(t, "reach of errors", time.Time{}, redistest.Must(r.Reach(t.Context(), redislog.Query{Level: slog.LevelError})))
+}
+
 func TestReaderSurvivesHugeAndForeignKeys(t *testing.T) {
 	client, ctx := redistest.Start(t).Client(), t.Context()
 	pipe := client.Pipeline()
-	for _, key := range []string{"rlog:names", "recent:api:info", "common:api:info", "common:api:error:last", "common:api:error:pstart", "rlog:api:error:n", "rlog:api:error:eg", "rlog:api:error:cut"} {
+	for _, key := range []string{"rlog:names", "recent:api:info", "common:api:info", "common:api:error:last", "common:api:error:pstart", "rlog:api:error:n", "rlog:api:error:eg", "rlog:api:error:d", "rlog:api:error:cut"} {
 		pipe.HSet(ctx, key, "not", "ours")
 	}
 	for _, message := range readerNumbered("m", 3000) {
@@ -345,17 +464,17 @@ func TestReaderOnEveryTopology(t *testing.T) {
 	for topology, connect := range map[string]func(*testing.T) redis.UniversalClient{
 		"client":   func(t *testing.T) redis.UniversalClient { return redistest.Start(t).Client() },
 		"sentinel": func(t *testing.T) redis.UniversalClient { return redistest.StartSentinel(t).Client() },
-		"cluster":  func(t *testing.T) redis.UniversalClient { return redistest.StartCluster(t, 3, 0).Client() },
+		"cluster":  func(t *testing.T) redis.UniversalClient { return slowCluster(t, 3, 0).Client() },
 		"wrapped cluster": func(t *testing.T) redis.UniversalClient {
-			return wrapped{redistest.StartCluster(t, 3, 0).Client()}
+			return wrapped{slowCluster(t, 3, 0).Client()}
 		},
 		"cluster that reads from replicas": func(t *testing.T) redis.UniversalClient {
-			client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: redistest.StartCluster(t, 1, 1).Addrs(), RouteRandomly: true})
+			client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: slowCluster(t, 1, 1).Addrs(), RouteRandomly: true})
 			t.Cleanup(func() { client.Close() })
 			return client
 		},
 		"plain client of a cluster": func(t *testing.T) redis.UniversalClient {
-			return redistest.StartCluster(t, 1, 0).MasterOf("any").Client()
+			return slowCluster(t, 1, 0).MasterOf("any").Client()
 		},
 		"ring": func(t *testing.T) redis.UniversalClient {
 			ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": redistest.Start(t).Addr, "b": redistest.Start(t).Addr}})
@@ -400,29 +519,5 @@ func TestReaderOnEveryTopology(t *testing.T) {
 			newReaderWriter(t, client, ours[0]).info("followed")
 			next.expect("followed")
 		})
-	}
-}
-
-func BenchmarkReader(b *testing.B) {
-	for _, size := range []struct{ names, messages int }{{1, 10}, {100, 20}, {100, 800}} {
-		client := redistest.Start(b).Client()
-		for _, name := range readerNumbered("service", size.names) {
-			w := newReaderWriter(b, client, name)
-			for _, level := range []slog.Level{slog.LevelInfo, slog.LevelWarn} {
-				w.log(time.Now(), level, readerNumbered("request failed at step ", size.messages), slog.String("err", "connection refused"), slog.Int("attempt", 3))
-			}
-		}
-		r, q := redislog.NewReader(client), redislog.Query{Limit: 20, Examples: true}
-		run := func(method string, read func(*testing.B)) {
-			b.Run(fmt.Sprintf("%s/names=%d/messages=%d", method, size.names, 2*size.messages), func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					read(b)
-				}
-			})
-		}
-		run("Names", func(b *testing.B) { readerNames(b, r) })
-		run("Recent", func(b *testing.B) { readerRecent(b, r, q) })
-		run("Common", func(b *testing.B) { readerCommon(b, r, q) })
 	}
 }

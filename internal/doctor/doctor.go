@@ -16,8 +16,8 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// rateWindow is the time between the two readings that give a rate.
-const rateWindow = time.Second
+// RateWindow is the time between the two readings that give a rate. Tests shorten it.
+var RateWindow = time.Second
 
 // A sample is all that was seen of a deployment.
 type sample struct {

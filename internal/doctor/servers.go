@@ -187,7 +187,7 @@ func (s *server) readClock(ctx context.Context) error {
 	return err
 }
 
-// watch reads INFO twice, rateWindow apart.
+// watch reads INFO twice, RateWindow apart.
 func (s *server) watch(ctx context.Context) error {
 	before, err := readInfo(ctx, s.node)
 	if err := tolerate(err, &s.infoErr); err != nil {
@@ -195,7 +195,7 @@ func (s *server) watch(ctx context.Context) error {
 	}
 	start := time.Now()
 	select { // even without INFO: the counters of keys need the time too
-	case <-time.After(rateWindow):
+	case <-time.After(RateWindow):
 	case <-ctx.Done():
 		return ctx.Err()
 	}

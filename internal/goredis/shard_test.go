@@ -12,6 +12,7 @@ import (
 )
 
 func TestScanCoversAClusterAPageAtATime(t *testing.T) {
+	redistest.Long(t)
 	const total = 6 * pageKeys
 	cluster := redistest.StartCluster(t, 3, 0).Client()
 	pipe := cluster.Pipeline()

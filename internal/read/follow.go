@@ -9,10 +9,12 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
+// PollInterval is the time between polls. Tests shorten it.
+var PollInterval = 200 * time.Millisecond
+
 const (
-	pollInterval = 200 * time.Millisecond
-	fullInterval = time.Second // between full polls, and between retries
-	fewStreams   = 50          // so few that every poll can look at the empty ones too
+	fullEvery  = 5  // so many intervals pass between full polls, and between retries
+	fewStreams = 50 // so few that every poll can look at the empty ones too
 )
 
 // A Follower remembers its place in the lists of some names.
@@ -33,7 +35,7 @@ type Follower struct {
 // Run yields lines and errors until ctx ends or yield returns false.
 func (f *Follower) Run(ctx context.Context, yield func(Entry, error) bool) {
 	for {
-		entries, err := f.next(ctx, time.Since(f.lastFull) >= fullInterval)
+		entries, err := f.next(ctx, time.Since(f.lastFull) >= fullEvery*PollInterval)
 		if ctx.Err() != nil || err != nil && !yield(Entry{}, err) {
 			return
 		}
@@ -42,9 +44,9 @@ func (f *Follower) Run(ctx context.Context, yield func(Entry, error) bool) {
 				return
 			}
 		}
-		pause := pollInterval
+		pause := PollInterval
 		if err != nil {
-			pause = fullInterval
+			pause = fullEvery * PollInterval
 		}
 		select {
 		case <-time.After(pause):
