@@ -37,7 +37,7 @@ type Activity struct {
 	Severity string
 	// Records is how many handlers have stored. It only grows, unless the keys expire or are lost.
 	Records     int64
-	NewMessages int     // how many messages are [Message.New]
+	NewMessages int     // how many patterns are [Message.New]
 	Minutes     []int64 // as [Message.Minutes], but never nil
 	Hours       []int64 // the 48 hours before Ranking.Hour and that one, oldest first
 }
@@ -78,9 +78,9 @@ type Message struct {
 
 	Trend      Trend     // empty when there is too little to judge
 	TrendSince time.Time // zero unless Trend is new, rising, falling or stopped
-	// New reports that Trend is new and the name was already logging when the message
-	// first came. Where minutes are unknown, it reports that the message is in none
-	// of the earlier counts of a name that has some.
+	// New reports that Trend is new and that this is news: the Pattern is new too, and
+	// the name was already logging. Where minutes are unknown, it reports that the
+	// message is in none of the earlier counts of a name that has some.
 	New bool
 	// Rate is the pace since TrendSince over the pace before: 3 is three times as
 	// frequent, 1 is steady and 0 is stopped. Where minutes are unknown, it is Count

@@ -116,11 +116,7 @@ func (k Ranker) rank(tallies []*tally, now time.Time) Ranking {
 		activity := h.activity()
 		for _, v := range h.views(since) {
 			rows := v.rowsOf(v.messagesIn(slices.Concat(v.current, v.previous)))
-			for _, row := range rows {
-				if row.New {
-					activity.NewMessages++
-				}
-			}
+			activity.NewMessages += v.countNew(rows)
 			rows = slices.DeleteFunc(rows, func(r *Row) bool {
 				return r.Total == 0 || k.Match != nil && !k.Match(r.Name, r.Severity, r.Text)
 			})
@@ -203,6 +199,24 @@ func (v *view) fold(rows []*Row) []*Row {
 		folded = append(folded, v.row(pattern, messages))
 	}
 	return folded
+}
+
+// countNew returns how many patterns are new. It clears New in the rows of an old
+// pattern: the next "order 1234 is late" is no news.
+func (v *view) countNew(rows []*Row) int {
+	if !slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
+		return 0
+	}
+	isNew := make(map[string]bool)
+	for _, row := range v.fold(rows) {
+		if row.New {
+			isNew[row.messages[0].pattern] = true
+		}
+	}
+	for _, row := range rows {
+		row.New = row.New && (row.Trend == "" || isNew[row.messages[0].pattern])
+	}
+	return len(isNew)
 }
 
 // findPatterns gives every message its pattern, once.

@@ -248,6 +248,7 @@ func (r *Row) complete() {
 		slices.SortFunc(rows, func(a, b *Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Text, b.Text)) })
 		r.Folded = rows[:min(len(rows), maxFolded)]
 		for _, row := range r.Folded {
+			row.New = row.New && r.New
 			row.complete()
 		}
 	}
