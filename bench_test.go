@@ -31,7 +31,7 @@ type sink struct {
 }
 
 func (s sink) Handle(ctx context.Context, r slog.Record) error {
-	if err := s.send(ctx, r.Message, line.Plain.Render(&r)); err != nil {
+	if err := s.send(ctx, r.Message, string(line.Plain.Append(nil, &r))); err != nil {
 		s.b.Error(err)
 	}
 	return nil

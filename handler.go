@@ -13,6 +13,7 @@
 package redislog
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -22,7 +23,6 @@ import (
 	"github.com/redislog/redislog/internal/callsite"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
-	"github.com/redislog/redislog/internal/store"
 	"github.com/redislog/redislog/internal/writer"
 )
 
@@ -30,27 +30,33 @@ import (
 // concurrent use. The handlers derived from it share its queue, so [Handler.Flush],
 // [Handler.Close] and [Handler.Stats] cover them all.
 type Handler struct {
-	config *config
+	*shared
 	format *line.Format
-	writer *writer.Writer
+}
+
+// shared is what derived handlers have in common.
+type shared struct {
+	config   *config
+	writer   *writer.Writer
+	fallback *writer.Fallback
 }
 
 // NewHandler returns a handler that writes through client, which may be a
 // single server, Sentinel, Cluster or Ring, and may be shared with the
 // application. It never dials, blocks or fails. An idle handler holds no
-// goroutine and no connection.
+// goroutine and no connection, and sends no command.
 func NewHandler(client redis.UniversalClient, opts ...Option) *Handler {
 	c := newConfig(opts)
-	return &Handler{
-		config: c,
-		format: line.NewFormat(c.json),
-		writer: writer.New(writer.Config{
-			Store:    newStore(client, c),
-			Timeout:  c.timeout,
-			Interval: c.interval,
-			Fallback: c.fallback,
-		}),
-	}
+	fallback := writer.NewFallback(c.fallback, c.notices, c.name)
+	w := writer.New(writer.Config{
+		Store:      newStore(client, c, fallback.ForeignIndex),
+		Fallback:   fallback,
+		Severities: len(severities),
+		Limit:      c.recentLimit,
+		Timeout:    c.timeout,
+		Interval:   c.interval,
+	})
+	return &Handler{&shared{c, w, fallback}, line.NewFormat(c.json, c.groupBy != nil)}
 }
 
 // Enabled reports whether the handler takes records at level.
@@ -60,7 +66,7 @@ func (h *Handler) Enabled(_ context.Context, level slog.Level) bool {
 
 // WithAttrs returns a handler whose lines also have attrs.
 func (h *Handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &Handler{h.config, h.format.WithAttrs(attrs), h.writer}
+	return &Handler{h.shared, h.format.WithAttrs(attrs)}
 }
 
 // WithGroup returns a handler that puts later attributes in the named group.
@@ -68,66 +74,71 @@ func (h *Handler) WithGroup(name string) slog.Handler {
 	if name == "" {
 		return h
 	}
-	return &Handler{h.config, h.format.WithGroup(name), h.writer}
+	return &Handler{h.shared, h.format.WithGroup(name)}
 }
 
 // Handle lists r as the line that [slog.JSONHandler] would write, and counts its
 // message. It returns once Redis has both or the line is on the fallback, except
 // as [WithBuffering] says. The error is always nil, and cancelling ctx has no effect.
 //
-// What a go-redis hook logs about the handler's own commands is discarded,
-// since writing it would give the hook more to log.
+// What a go-redis hook logs about a handler's own commands is not stored, since
+// that would give the hook more to log. From Warn up it goes to the fallback.
 func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
-	wait := h.waitAt(r.Level)
-	caller := callsite.Of(r.PC, h.writer.Writing(), wait != writer.Never)
-	switch {
-	case caller == callsite.Own || store.IsOwn(ctx):
-		return nil
-	case caller == callsite.Connecting:
-		wait = writer.Never
-	case caller == callsite.Fatal:
-		wait = writer.Always
+	if ctx == nil {
+		ctx = context.Background() // as slog.JSONHandler allows
 	}
-	severity := int(severityOf(r.Level))
-	record := batch.Record{Hour: hourOf(r.Time), Message: h.countedMessage(&r)}
+	call := writer.Call{
+		Waits:  h.config.interval == 0 || r.Level >= h.config.waitLevel.Level(),
+		Urgent: r.Level >= slog.LevelError,
+	}
+	level := r.Level
+	record := batch.NewRecord()
+	defer record.Free()
 
-	if wait == writer.Never && h.format.CanWait(&r) {
-		if record.Format = h.format; h.writer.Hold(severity, &record, &r) {
-			return nil
+	switch callsite.Of(ctx, r.PC, call.Waits) {
+	case callsite.Own:
+		if level >= slog.LevelWarn {
+			record.Line.Render(h.format, &r)
+			h.fallback.Pass(&record.Line, h.config.timeout/10)
 		}
+		return nil
+	case callsite.Connecting:
+		call.Waits = false
+	case callsite.Fatal:
+		call, level = writer.Call{Waits: true, Urgent: true, Fatal: true}, LevelCritical
+	case callsite.Print:
+		call.ThroughLog = true
 	}
-	record.Text, record.Format = h.format.Render(&r), nil
-	h.writer.Add(severity, &record, wait)
-	if caller == callsite.Fatal {
-		h.writer.Announce()
+
+	if call.Waits {
+		record.Line.Render(h.format, &r)
+	} else {
+		record.Line.Hold(h.format, &r)
 	}
+	call.Severity, record.Minute = int(severityOf(level)), minuteOf(r.Time)
+	h.classify(ctx, record, &r, level >= slog.LevelWarn)
+	h.writer.Add(record, call)
 	return nil
 }
 
-func (h *Handler) waitAt(level slog.Level) writer.Wait {
-	switch {
-	case h.config.interval > 0 && level < h.config.waitLevel.Level():
-		return writer.Never
-	case level >= slog.LevelError || h.config.interval > 0:
-		return writer.Always
+// classify sets what record is counted as, from nothing that the line of r hides.
+func (h *Handler) classify(ctx context.Context, record *batch.Record, r *slog.Record, byCause bool) {
+	r.Message = h.format.Message(r.Message)
+	if byCause || h.config.groupBy != nil {
+		h.format.Redact(r)
 	}
-	return writer.WhileFast
-}
-
-// countedMessage returns the member of the common set that r counts towards.
-func (h *Handler) countedMessage(r *slog.Record) string {
-	message := h.format.Message(r.Message)
+	if byCause {
+		record.SetCause(h.format.Cause(r), cmp.Or(schema.Origin(ctx), h.config.origin))
+	}
 	if h.config.groupBy != nil {
-		redacted := r.Clone()
-		redacted.Message = message
-		message = h.config.groupBy(redacted)
+		r.Message = h.config.groupBy(h.format.WithShared(r))
 	}
-	return schema.Cut(message, schema.MaxMessageBytes)
+	record.Message = schema.Cut(r.Message, schema.MaxMessageBytes)
 }
 
 // Flush returns nil once all that was logged before the call is in Redis. If ctx
-// ends first, or any of those records was dropped, the error says how many are
-// unwritten and why.
+// ends first, or records have been dropped that no Flush has yet reported, the
+// error says how many are unwritten and why.
 func (h *Handler) Flush(ctx context.Context) error { return h.writer.Flush(ctx) }
 
 // Close flushes the handler and stops it, and leaves the client open. What is

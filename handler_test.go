@@ -265,15 +265,24 @@ func TestLastLineSurvivesTheProcess(t *testing.T) {
 				server, client := redistest.Mini(t)
 				child := exec.Command(os.Args[0], "-test.run=^TestLastLineSurvivesTheProcess$")
 				child.Env = append(os.Environ(), "ENDING_ADDR="+server.Addr(), "MODE="+mode, "ENDING="+ending)
-				if err := child.Run(); err == nil {
+				terminal, err := child.CombinedOutput()
+				if err == nil {
 					t.Error("the program ended normally")
 				}
-				want := []string{"before", "last"}
-				if ending == "same site" {
-					want = append(want, "last")
+				want := map[string]string{"exit": "error", "panic": "error", "info, exit": "info", "same site": "info critical"}[ending]
+				if want == "" {
+					want = "critical"
 				}
-				check(t, "lines", want, slices.Concat(
-					messages(client, "recent:app:warning"), messages(client, "recent:app:info"), messages(client, "recent:app:error")))
+				var got []string
+				for _, severity := range []string{"info", "error", "critical"} {
+					for _, message := range messages(client, "recent:app:"+severity) {
+						check(t, "message", "last", message)
+						got = append(got, severity)
+					}
+				}
+				check(t, "severities", want, strings.Join(got, " "))
+				check(t, "the line before", []string{"before"}, messages(client, "recent:app:warning"))
+				check(t, "lines on the terminal", strings.Count(want, "critical"), bytes.Count(terminal, []byte(`"msg":"last"`)))
 			})
 		}
 	}
@@ -382,6 +391,7 @@ func TestCloseWhileLogging(t *testing.T) {
 			if h.Flush(t.Context()) == nil {
 				t.Error("Flush returned nil, though records were dropped")
 			}
+			check(t, "Flush, once the loss has been reported", nil, h.Flush(t.Context()))
 			check(t, "the client", nil, client.Ping(t.Context()).Err())
 		})
 	}

@@ -28,6 +28,7 @@ type config struct {
 	timeout     time.Duration
 	interval    time.Duration
 	fallback    io.Writer
+	notices     io.Writer
 }
 
 func newConfig(opts []Option) *config {
@@ -51,6 +52,13 @@ func newConfig(opts []Option) *config {
 	}
 	if c.waitLevel == nil {
 		c.waitLevel = slog.LevelError
+	}
+	if c.origin == "" {
+		c.origin, _ = os.Hostname()
+	}
+	c.origin = schema.Cut(cmp.Or(c.origin, "unknown"), schema.MaxOriginBytes)
+	if c.notices == nil {
+		c.notices = c.fallback
 	}
 	return c
 }
@@ -78,8 +86,9 @@ func WithLevel(level slog.Leveler) Option { return func(c *config) { c.level = l
 func WithSource() Option { return func(c *config) { c.json.AddSource = true } }
 
 // WithReplaceAttr rewrites or drops attributes, as [slog.HandlerOptions.ReplaceAttr]
-// does. What it hides is in no key: replace is called once more for each
-// message, and the result is what is counted (empty, if it is dropped).
+// does. What it hides is in no key. To that end replace is called once more for
+// each message, whose result is what is counted (empty, if it is dropped), and
+// for each attribute that may be a cause or is given to [WithGroupBy].
 func WithReplaceAttr(replace func(groups []string, a slog.Attr) slog.Attr) Option {
 	return func(c *config) { c.json.ReplaceAttr = replace }
 }
@@ -99,16 +108,18 @@ func WithRetention(d time.Duration) Option {
 // millisecond to an hour. The default is 250 ms.
 //
 // Once a write has missed it, calls stop waiting until Redis answers in time
-// again. Calls below Error also stop while writes keep taking over a tenth of it.
-// Their lines go to the fallback, and still reach Redis when it can take them.
+// again. Calls below Error also stop once writes have taken over a tenth of it
+// for a second (or four timeouts, if that is longer), and calls through package
+// log while they would queue for its mutex. Their lines go to the fallback, and
+// still reach Redis when it can take them.
 func WithTimeout(d time.Duration) Option {
 	return func(c *config) { c.timeout = min(max(d, time.Millisecond), time.Hour) }
 }
 
-// WithFallback sets where the lines go that Redis has not confirmed in time,
-// with a notice when that starts and when it ends. Each is one line of JSON and
-// one call to Write, never two at once. w must not log through the handler. The
-// default is [os.Stderr]; nil discards them.
+// WithFallback sets where the lines go that Redis has not confirmed in time, and
+// those of [log.Fatal] and [log.Panic]. Each is one line of JSON and one call to
+// Write, never two at once. w must not log through the handler. The default is
+// [os.Stderr]; nil discards them, and the notices too unless [WithNotices] is given.
 func WithFallback(w io.Writer) Option {
 	if w == nil {
 		w = io.Discard
@@ -116,12 +127,17 @@ func WithFallback(w io.Writer) Option {
 	return func(c *config) { c.fallback = w }
 }
 
+// WithNotices sets where the notices go that trouble has begun, with its cause,
+// and has ended. They are written as the lines of [WithFallback] are. The default,
+// also for nil, is the fallback; [io.Discard] silences them.
+func WithNotices(w io.Writer) Option { return func(c *config) { c.notices = w } }
+
 // WithBuffering makes calls below Error return at once. Their records are
 // written within the interval, which is at most an hour; zero or less turns
 // buffering off, as it is by default.
 //
-// Calls at Error and above, [log.Fatal] and [log.Panic] still wait, and take all
-// that was logged before them along. Call [Handler.Close] before any other exit.
+// Calls at Error and above (see [WithWaitLevel]), [log.Fatal] and [log.Panic] still
+// wait, and take all that was logged before them along. Call [Handler.Close] before any other exit.
 //
 // Redis ends up with the same lists and counts as without buffering, and every
 // value is logged as it was at the time of the call.
@@ -137,7 +153,10 @@ func WithWaitLevel(level slog.Leveler) Option { return func(c *config) { c.waitL
 // WithGroupBy sets what the common set counts a record as. The default, also
 // for nil, is its message. The recent list keeps the full line either way.
 //
-// The record's message has been through [WithReplaceAttr]; its attributes have not.
+// The record is as its line shows it: resolved, and through [WithReplaceAttr]. The
+// attributes of [slog.Logger.With] come first, and no attribute is nested under
+// [slog.Logger.WithGroup]. Those of With are copies, in which an error is only its
+// text, and any other value of [slog.KindAny] is a [encoding/json.RawMessage].
 func WithGroupBy(group func(slog.Record) string) Option {
 	return func(c *config) { c.groupBy = group }
 }

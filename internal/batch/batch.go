@@ -1,40 +1,27 @@
 // Package batch adds up the records of one severity between two writes. Any
-// number of them reduce to the newest lines and a count for each message.
+// number of them reduce to the newest lines and a count for each message and cause.
 package batch
 
 import (
 	"iter"
-	"log/slog"
+	"strings"
 
+	"github.com/redislog/redislog/internal/details"
 	"github.com/redislog/redislog/internal/line"
-	"github.com/redislog/redislog/internal/schema"
 )
 
-// exampleBytes is the most that a batch holds of rendered examples for each
-// hour. A message that finds no room gets its example when it next comes.
+// exampleBytes is the most that a batch holds of examples for the messages of
+// an hour, and for its causes. One that finds no room gets its example when it next comes.
 const exampleBytes = 384 << 10
 
 // What a batch may hold while Redis is not taking it.
 const (
 	backlogLineBytes    = 1 << 20
-	backlogExampleBytes = 128 << 10 // for each hour
+	backlogExampleBytes = 64 << 10
 )
 
-// A Record is one log call. It has either Text, or a Format that will render a
-// slog.Record later. That one is passed beside it, which keeps it off the heap.
-type Record struct {
-	Hour    schema.Hour
-	Message string // what is counted
-	Text    string
-	Format  *line.Format
-}
-
-func (r *Record) copyTo(l *line.Line, late *slog.Record) {
-	l.Text, l.Format = r.Text, r.Format
-	if late != nil {
-		l.Record = *late
-	}
-}
+// spareBytes is the most that an emptied line keeps for the next one.
+const spareBytes = 512
 
 // A Batch is not safe for concurrent use, except that TakeHeld may run beside
 // the methods that only read.
@@ -44,7 +31,7 @@ type Batch struct {
 	lines        ring
 	tallies      []*Tally
 	spare        *Tally
-	exampleLimit int // bytes for each tally
+	exampleLimit int
 }
 
 // New returns an empty batch that keeps the newest limit lines.
@@ -55,17 +42,29 @@ func New(limit int) *Batch {
 // Len returns the number of records added.
 func (b *Batch) Len() uint64 { return b.records }
 
-// Add lists and counts r. A held line is one that exists nowhere else: its
-// caller has neither waited for it nor written it to the fallback.
-func (b *Batch) Add(r *Record, late *slog.Record, held bool) {
+// Add lists and counts r, and copies what it keeps of it. A held line is one that
+// exists nowhere else: its caller has neither waited for it nor written it to the fallback.
+func (b *Batch) Add(r *Record, held bool) {
 	b.records++
 	if held {
 		b.held++
 	}
-	b.lines.push(r, late, held)
-	if t := b.tally(r.Hour); !t.increment(r.Message) {
-		t.insert(r, late, b.exampleLimit)
-		b.limitHours()
+	b.lines.push(&r.Line, held)
+
+	t, minute := b.tally(r.Minute.Hour()), int(r.Minute%60)
+	t.Records++
+	t.Minutes.Add(minute, 1)
+	message := t.Messages.count(r.Message)
+	if message == nil {
+		message = t.Messages.insert(strings.Clone(r.Message), &r.Line, b.exampleLimit)
+		defer b.limitHours()
+	}
+	message.addMinute(minute)
+	if r.Origin != "" {
+		if cause := (details.Cause{Message: ID(message), Text: r.cause, Origin: r.Origin}); t.Causes.count(cause) == nil {
+			cause.Text = strings.Clone(cause.Text)
+			t.Causes.insert(cause, &r.Line, b.exampleLimit)
+		}
 	}
 }
 
@@ -76,15 +75,16 @@ func (b *Batch) Shed(newer *Batch) {
 	if b.exampleLimit != backlogExampleBytes {
 		b.exampleLimit = backlogExampleBytes
 		for _, t := range b.tallies {
-			t.shedExamples(b.exampleLimit)
+			t.Messages.shedExamples(b.exampleLimit)
+			t.Causes.shedExamples(b.exampleLimit)
 		}
 	}
 	room := backlogLineBytes
 	if newer != nil {
-		room -= newer.lines.textBytes
+		room -= newer.lines.bytes
 	}
-	for b.lines.textBytes > room && b.lines.size > 1 {
-		b.lines.pop().Line = line.Line{}
+	for b.lines.bytes > room && b.lines.size > 1 {
+		b.lines.pop().Clear(0)
 	}
 }
 
@@ -99,16 +99,18 @@ func (b *Batch) Lines() iter.Seq[*line.Line] {
 	}
 }
 
-// TakeHeld returns the held lines, oldest first, and how many more have been
-// superseded. The lines stay in the batch, no longer held.
-func (b *Batch) TakeHeld() (lines []line.Line, superseded uint64) {
+// TakeHeld gives take the held lines, oldest first, and returns how many more
+// have been superseded. The lines stay in the batch, no longer held.
+func (b *Batch) TakeHeld(take func(*line.Line)) (superseded uint64) {
 	for n := range b.lines.size {
 		if s := b.lines.at(n); s.held {
-			lines, s.held = append(lines, s.Line), false
+			take(&s.Line)
+			s.held = false
+			b.held--
 		}
 	}
-	superseded, b.held = b.held-uint64(len(lines)), 0
-	return lines, superseded
+	superseded, b.held = b.held, 0
+	return superseded
 }
 
 // Reset empties b, and keeps its memory for the next records.

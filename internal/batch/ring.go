@@ -1,17 +1,13 @@
 package batch
 
-import (
-	"log/slog"
-
-	"github.com/redislog/redislog/internal/line"
-)
+import "github.com/redislog/redislog/internal/line"
 
 // A ring is a queue of the newest lines. Its slots are added as they are needed.
 type ring struct {
 	slots        []slot
 	limit        int
 	oldest, size int
-	textBytes    int
+	bytes        int
 }
 
 type slot struct {
@@ -19,19 +15,19 @@ type slot struct {
 	held bool
 }
 
-// push adds r's line, superseding the oldest if the ring is full.
-func (q *ring) push(r *Record, late *slog.Record, held bool) {
+// push adds a copy of l, superseding the oldest line if the ring is full.
+func (q *ring) push(l *line.Line, held bool) {
 	if q.size == q.limit {
 		q.pop()
 	}
-	if len(q.slots) < q.limit {
+	if q.oldest+q.size == len(q.slots) && len(q.slots) < q.limit {
 		q.slots = append(q.slots, slot{})
 	}
 	s := q.at(q.size)
-	r.copyTo(&s.Line, late)
+	s.Set(l)
 	s.held = held
 	q.size++
-	q.textBytes += len(r.Text)
+	q.bytes += l.Size()
 }
 
 // pop removes the oldest line, and returns the slot that held it.
@@ -41,7 +37,7 @@ func (q *ring) pop() *slot {
 		q.oldest = 0
 	}
 	q.size--
-	q.textBytes -= len(s.Text)
+	q.bytes -= s.Size()
 	return s
 }
 
@@ -55,6 +51,8 @@ func (q *ring) at(n int) *slot {
 }
 
 func (q *ring) reset() {
-	clear(q.slots)
-	*q = ring{slots: q.slots[:0], limit: q.limit}
+	for q.size > 0 {
+		q.pop().Clear(spareBytes)
+	}
+	q.oldest = 0
 }

@@ -13,15 +13,14 @@ import (
 // probe is a handler that notes the kind of each call.
 type probe struct {
 	slog.Handler
-	write Write
 	waits bool
 	kinds []Kind
 }
 
 func (*probe) Enabled(context.Context, slog.Level) bool { return true }
 
-func (p *probe) Handle(_ context.Context, r slog.Record) error {
-	p.kinds = append(p.kinds, Of(r.PC, p.write, p.waits))
+func (p *probe) Handle(ctx context.Context, r slog.Record) error {
+	p.kinds = append(p.kinds, Of(ctx, r.PC, p.waits))
 	return nil
 }
 
@@ -39,16 +38,20 @@ func TestSharedHelperIsLookedAtAgainDuringAWrite(t *testing.T) {
 
 	helper(p)
 	underGoRedis() // no write: the cache is trusted
-	p.write = 1
+	begun, end, ended := make(chan bool), make(chan bool), make(chan error)
+	go func() { ended <- RunOwn(t.Context(), func(context.Context) error { begun <- true; <-end; return nil }) }()
+	<-begun
 	helper(p)
 	underGoRedis() // the site has had its look in this write
 	p.waits = true
 	underGoRedis()
-	p.write, p.waits = 0, false
+	close(end)
+	<-ended
+	p.waits = false
 	helper(p)
 	underGoRedis() // and is never trusted again
 
-	if diff := cmp.Diff([]Kind{Ordinary, Ordinary, Ordinary, Ordinary, goRedis, Ordinary, goRedis}, p.kinds); diff != "" {
+	if diff := cmp.Diff([]Kind{Ordinary, Ordinary, Ordinary, Ordinary, Hook, Ordinary, Hook}, p.kinds); diff != "" {
 		t.Errorf("kinds (-want +got):\n%s", diff)
 	}
 }
@@ -62,7 +65,29 @@ func TestPanicIsToldFromPrint(t *testing.T) {
 			call(logger, "text")
 		}()
 	}
-	if diff := cmp.Diff([]Kind{logPrint, Fatal}, p.kinds); diff != "" {
+	if diff := cmp.Diff([]Kind{Print, Fatal}, p.kinds); diff != "" {
 		t.Errorf("kinds (-want +got):\n%s", diff)
+	}
+}
+
+func TestOwnIsToldByStackOrByContext(t *testing.T) {
+	p := &probe{}
+	var own context.Context
+	RunOwn(t.Context(), func(ctx context.Context) error {
+		own = ctx
+		slog.New(p).Info("with no context")
+		return nil
+	})
+	slog.New(p).InfoContext(own, "later")
+	if diff := cmp.Diff([]Kind{Own, Own}, p.kinds); diff != "" {
+		t.Errorf("kinds (-want +got):\n%s", diff)
+	}
+}
+
+func TestGoroutinesHaveNamesOfTheirOwn(t *testing.T) {
+	other := make(chan string)
+	go func() { other <- Goroutine() }()
+	if ours, again, theirs := Goroutine(), Goroutine(), <-other; ours != again || ours == theirs {
+		t.Errorf("ours is %q and then %q, and another's %q", ours, again, theirs)
 	}
 }

@@ -83,8 +83,8 @@ func (s *Summary) encodeDetailed(e *Encoder, h *Hour, causes map[int64]bool) {
 			m.Minutes = nil
 		}
 		if m.Minutes != nil {
-			for minute, n := range m.Minutes {
-				restMinutes[minute] -= n
+			restMinutes.Subtract(m.Minutes)
+			for _, n := range m.Minutes {
 				room -= int(min(n, 1))
 			}
 		}
@@ -143,4 +143,11 @@ func messagesOf(h *Hour) []idMessage {
 
 func byCount(a, b idMessage) int {
 	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.id, b.id))
+}
+
+// Subtract takes away the records of part.
+func (m *Minutes) Subtract(part *Minutes) {
+	for minute, n := range part {
+		m[minute] -= n
+	}
 }

@@ -1,11 +1,14 @@
-// Package line turns records into the JSON lines that are stored.
+// Package line is the stored form of a record, one line of JSON: it renders
+// records, cuts lines to size, and reads lines back.
 package line
 
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"log/slog"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -15,58 +18,54 @@ import (
 type Format struct {
 	json    slog.Handler
 	replace func([]string, slog.Attr) slog.Attr
+	groups  []string
+
+	// What is known of the attributes given to WithAttrs, after redaction.
+	cause     cause
+	attrs     []slog.Attr // copies, if keepAttrs
+	keepAttrs bool
 }
 
-// NewFormat returns the format of a slog.JSONHandler with these options.
-func NewFormat(opts slog.HandlerOptions) *Format {
-	return &Format{slog.NewJSONHandler(echo{}, &opts), opts.ReplaceAttr}
-}
-
-// WithAttrs is as slog.Handler's.
-func (f *Format) WithAttrs(attrs []slog.Attr) *Format {
-	return &Format{f.json.WithAttrs(attrs), f.replace}
-}
-
-// WithGroup is as slog.Handler's.
-func (f *Format) WithGroup(name string) *Format {
-	return &Format{f.json.WithGroup(name), f.replace}
-}
-
-// Render returns the line for r, without a newline, cut to schema.MaxLineBytes.
-func (f *Format) Render(r *slog.Record) string {
-	return string(f.json.Handle(context.Background(), *r).(output))
-}
-
-// Message returns a record's message as its line shows it: after ReplaceAttr,
-// and empty if that drops it.
-func (f *Format) Message(message string) string {
-	if f.replace == nil {
-		return message
-	}
-	return text(f.replace(nil, slog.String(slog.MessageKey, message)).Value.Resolve())
-}
-
-// text spells a value as JSON would, since fmt could print what the value's
-// MarshalJSON hides.
-func text(v slog.Value) string {
-	if v.Kind() == slog.KindString {
-		return v.String()
-	}
-	if v.Kind() == slog.KindGroup {
-		return "" // its members have yet to be redacted
-	}
-	var r slog.Record
-	r.AddAttrs(slog.Attr{Key: "v", Value: v})
-	var line struct{ V json.RawMessage }
-	var s string
-	if json.Unmarshal([]byte(Plain.Render(&r)), &line) == nil && json.Unmarshal(line.V, &s) == nil {
-		return s
-	}
-	return string(line.V)
+// NewFormat returns the format of a slog.JSONHandler with these options. With
+// keepAttrs, it keeps the attributes of WithAttrs for [Format.WithShared].
+func NewFormat(opts slog.HandlerOptions, keepAttrs bool) *Format {
+	return &Format{json: slog.NewJSONHandler(echo{}, &opts), replace: opts.ReplaceAttr, keepAttrs: keepAttrs}
 }
 
 // Plain is the format with no options.
-var Plain = NewFormat(slog.HandlerOptions{})
+var Plain = NewFormat(slog.HandlerOptions{}, false)
+
+// WithAttrs is as slog.Handler's.
+func (f Format) WithAttrs(attrs []slog.Attr) *Format {
+	f.json = f.json.WithAttrs(attrs)
+	if f.replace != nil || slices.ContainsFunc(attrs, hasValuer) {
+		attrs = f.redactAll(f.groups, attrs)
+	}
+	var search causeSearch
+	for _, a := range attrs {
+		search.visit(a)
+	}
+	f.cause = search.over(f.cause)
+	f.cause.text = strings.Clone(f.cause.text)
+	if f.keepAttrs {
+		f.attrs = slices.Concat(f.attrs, copyAttrs(attrs))
+	}
+	return &f
+}
+
+// WithGroup is as slog.Handler's.
+func (f Format) WithGroup(name string) *Format {
+	name = strings.Clone(name)
+	f.json, f.groups = f.json.WithGroup(name), append(slices.Clip(f.groups), name)
+	return &f
+}
+
+// Append appends the line for r to dst, without a newline, cut to schema.MaxLineBytes.
+func (f *Format) Append(dst []byte, r *slog.Record) []byte {
+	out := f.json.Handle(context.Background(), *r).(*output)
+	defer outputs.Put(out)
+	return append(dst, *out...)
+}
 
 // echo hands a line back to the goroutine that formatted it, as the error that
 // JSONHandler.Handle passes on from Write. Every handler derived from one
@@ -75,9 +74,13 @@ var Plain = NewFormat(slog.HandlerOptions{})
 type echo struct{}
 
 func (echo) Write(p []byte) (int, error) {
-	return len(p), output(Cut(bytes.TrimSuffix(p, []byte("\n")), schema.MaxLineBytes))
+	out := outputs.Get().(*output)
+	*out = append((*out)[:0], Cut(bytes.TrimSuffix(p, []byte("\n")), schema.MaxLineBytes)...)
+	return len(p), out
 }
 
-type output string
+type output []byte
 
-func (o output) Error() string { return string(o) }
+func (o *output) Error() string { return string(*o) }
+
+var outputs = sync.Pool{New: func() any { return new(output) }}

@@ -1,72 +1,86 @@
 package line
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"reflect"
+	"time"
 )
 
-// A Line is a record's text, or what it takes to produce the text later.
-// Most buffered lines are superseded before anyone asks.
+// maxHeldBytes bounds the copy of a record that is kept unrendered.
+const maxHeldBytes = 2048
+
+// A Line is a record's text, or a copy of the record from which to render the
+// text later: most buffered lines are superseded before anyone asks. It refers to
+// none of the caller's memory, and reuses its own.
 type Line struct {
-	Text   string
-	Format *Format // if not nil, Record has yet to be rendered
-	Record slog.Record
+	data []byte // the text, or the packed message and attributes
+
+	format *Format // nil if data is the text
+	time   time.Time
+	level  slog.Level
+	pc     uintptr
 }
 
-func (l *Line) String() string {
-	if l.Format == nil {
-		return l.Text
-	}
-	return l.Format.Render(&l.Record)
-}
+// Render makes l the text of r.
+func (l *Line) Render(f *Format, r *slog.Record) { l.data, l.format = f.Append(l.data[:0], r), nil }
 
-// Limits on a record that is kept unrendered, which bound the memory it holds.
-const (
-	maxLateAttrs = 32
-	maxLateBytes = 2048
-)
-
-// CanWait reports whether r is small, and rendering it later would run none of
-// the user's code and give the same line as now.
-func (f *Format) CanWait(r *slog.Record) bool {
-	if f.replace != nil || r.NumAttrs() > maxLateAttrs {
-		return false
+// Hold makes l a copy of r, or its text if that is better. All the user's code
+// that the line needs runs now, and gives the same line as it would to slog.
+func (l *Line) Hold(f *Format, r *slog.Record) {
+	if f.replace != nil {
+		l.Render(f, r)
+		return
 	}
-	size := len(r.Message)
+	data := packText(l.data[:0], r.Message)
 	r.Attrs(func(a slog.Attr) bool {
-		size += len(a.Key) + fixedSize(a.Value)
+		data = pack(data, &a)
 		return true
 	})
-	return size <= maxLateBytes
+	l.data, l.format, l.time, l.level, l.pc = data, f, r.Time, r.Level, r.PC
+	if len(data) > maxHeldBytes {
+		l.Render(f, new(l.record()))
+	}
 }
 
-const tooLarge = maxLateBytes + 1
+// Set makes l a copy of from.
+func (l *Line) Set(from *Line) {
+	data := append(l.data[:0], from.data...)
+	*l = *from
+	l.data = data
+}
 
-// The errors of errors.New and fmt.Errorf fix their text when they are made.
-var (
-	newError     = reflect.TypeOf(errors.New(""))
-	wrapsOne     = reflect.TypeOf(fmt.Errorf("%w", io.EOF))
-	wrapsSeveral = reflect.TypeOf(fmt.Errorf("%w%w", io.EOF, io.EOF))
-)
-
-// fixedSize returns the bytes that v refers to, or tooLarge if they can change.
-func fixedSize(v slog.Value) int {
-	switch v.Kind() {
-	case slog.KindString:
-		return len(v.String())
-	case slog.KindGroup, slog.KindLogValuer:
-		return tooLarge
-	case slog.KindAny:
-		switch held := v.Any(); reflect.TypeOf(held) {
-		case newError, wrapsOne, wrapsSeveral:
-			return len(held.(error).Error())
-		case nil:
-		default:
-			return tooLarge
-		}
+// SetShort is Set, with a text cut to limit bytes.
+func (l *Line) SetShort(from *Line, limit int) {
+	short := *from
+	if short.format == nil {
+		short.data = Cut(short.data, limit)
 	}
-	return 0
+	l.Set(&short)
+}
+
+// Clear empties l, and lets go of its memory if that is more than keep bytes.
+func (l *Line) Clear(keep int) {
+	if cap(l.data) > keep {
+		l.data = nil
+	}
+	l.data, l.format = l.data[:0], nil
+}
+
+// Size returns the bytes that l holds.
+func (l *Line) Size() int { return len(l.data) }
+
+// Append appends the text to dst.
+func (l *Line) Append(dst []byte) []byte {
+	if l.format == nil {
+		return append(dst, l.data...)
+	}
+	return l.format.Append(dst, new(l.record()))
+}
+
+func (l *Line) record() slog.Record {
+	u := unpacker(l.data)
+	r := slog.NewRecord(l.time, l.level, u.text(), l.pc)
+	for u != "" {
+		r.AddAttrs(u.attr())
+	}
+	return r
 }

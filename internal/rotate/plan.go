@@ -1,6 +1,7 @@
 // Package rotate keeps a stream's two sorted sets labelled with the two newest
 // hours. It reads the labels under WATCH, decides what must change, and has
 // that change committed in the same MULTI/EXEC as the counts that called for it.
+// For the rest of that hour, transactions only read the label back.
 package rotate
 
 import (
@@ -17,9 +18,12 @@ type Stored struct {
 	HasLedger bool
 }
 
+// minLife is the least that counts must outlive their write by.
+const minLife = time.Minute
+
 // expiring reports whether counts added to the slot would not outlive their
 // write by long, or would never expire.
-func (s Stored) expiring() bool { return s.TTL < time.Minute }
+func (s Stored) expiring() bool { return s.TTL < minLife }
 
 // A Plan is the hours that the slots must hold, and the steps, in order, to get there.
 type Plan struct {

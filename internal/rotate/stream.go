@@ -14,7 +14,7 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// A Stream is the keys of one name and severity, and what a Guard last read of them.
+// A Stream is the keys of one name and severity, and what is known of them.
 type Stream struct {
 	Keys schema.Stream
 
@@ -22,11 +22,9 @@ type Stream struct {
 	// Nothing may be written to the stream then.
 	Foreign error
 
-	current, previous Stored
-	label             string    // the current slot's, as stored
-	now               time.Time // Redis's clock at the read
-	complete          bool      // the previous slot was read too, and nothing committed since
-	settled           bool      // the last write changed no label, so the next probably will not
+	stored            [2]Stored // as last read
+	current, previous Target    // as last read or written
+	known             bool      // current is what the last transaction left
 }
 
 // A Target is a slot as a transaction will find it once its labels are right.
@@ -36,60 +34,42 @@ type Target struct {
 	Size     int         // of the set
 	Before   schema.Slot // where the set is until then
 	Deadline time.Time
-	Opened   bool // by this transaction
 }
 
-// A Turn is where one transaction puts a stream's counts.
-type Turn struct {
-	Current, Previous Target
-	now               schema.Hour
-}
+// Forget has the stream read again before its next transaction.
+func (s *Stream) Forget() { s.known = false }
 
-// Target returns the slot that counts the records of hour h, or nil if h is older than both.
-func (t *Turn) Target(h schema.Hour) *Target {
-	switch countsIn(h, t.Current.Hour, t.now) {
-	case t.Current.Hour:
-		return &t.Current
-	case t.Previous.Hour:
-		return &t.Previous
-	}
-	return nil
-}
-
-// SetSize records the size of the current set, as a transaction has reported it.
-func (s *Stream) SetSize(n int) { s.current.Size = n }
-
-// steady reports whether records of these hours can go to the current slot as it stands.
-func (s *Stream) steady(hours []schema.Hour) bool {
-	return s.current.Hour <= schema.HourOf(s.now) && !s.current.expiring() &&
-		!slices.ContainsFunc(hours, func(h schema.Hour) bool { return h != s.current.Hour })
+// steady reports whether records of these hours can go to the current slot unseen.
+// Until its hour ends only a writer with a fast clock, or a loss of keys, changes the label.
+func (s *Stream) steady(hours []schema.Hour, now time.Time) bool {
+	hour := schema.HourOf(now)
+	return s.known && s.current.Hour >= hour && s.current.Deadline.Sub(now) >= minLife &&
+		!slices.ContainsFunc(hours, func(h schema.Hour) bool { return h != hour })
 }
 
 // queueRead adds the commands that read s to pipe, and returns the function
 // that takes in their replies. Each one fails on a key of another type, which
 // MGET would show as missing.
-func (s *Stream) queueRead(ctx context.Context, pipe redis.Pipeliner, complete bool) func(now time.Time) {
+func (s *Stream) queueRead(ctx context.Context, pipe redis.Pipeliner) func(now time.Time) {
 	first := pipe.Len()
 	pipe.LLen(ctx, s.Keys.Recent)
+	pipe.LLen(ctx, s.Keys.Details)
 	pipe.ZCard(ctx, s.Keys.Examples)
+	pipe.StrLen(ctx, s.Keys.Lock)
+	pipe.StrLen(ctx, s.Keys.Merged)
 	counter := pipe.Get(ctx, s.Keys.Counter)
-	current := queueSlot(ctx, pipe, s.Keys.Current)
-	previous := func() Stored { return Stored{Hour: schema.NoHour} }
-	if complete {
-		previous = queueSlot(ctx, pipe, s.Keys.Previous)
-	}
+	current, previous := queueSlot(ctx, pipe, s.Keys.Current), queueSlot(ctx, pipe, s.Keys.Previous)
 	cmds := pipe.Cmds()[first:]
 
 	return func(now time.Time) {
-		s.current, s.previous, s.now, s.complete = current(), previous(), now, complete
-		s.label, s.Foreign = s.current.Hour.String(), nil
+		s.stored, s.known, s.Foreign = [...]Stored{current(), previous()}, false, nil
+		s.current, s.previous = target(s.Keys.Current, s.stored[0], now), target(s.Keys.Previous, s.stored[1], now)
 		if _, err := counter.Int64(); err != nil && !errors.Is(err, redis.Nil) {
 			s.Foreign = fmt.Errorf("key %s holds something other than a number", s.Keys.Counter)
 		}
 		for _, cmd := range cmds {
 			s.Foreign = cmp.Or(Foreign(cmd), s.Foreign)
 		}
-		s.settled = s.settled && s.Foreign == nil
 	}
 }
 
@@ -111,56 +91,8 @@ func Foreign(cmd redis.Cmder) error {
 
 // target returns a slot as it was read. Deadlines are whole seconds, so one can
 // be recovered from its TTL; Redis 6.2 has no command that returns it.
-func (s *Stream) target(keys schema.Slot, stored Stored) Target {
+func target(keys schema.Slot, stored Stored, now time.Time) Target {
 	const readingError = 5 * time.Millisecond
-	deadline := s.now.Add(stored.TTL + readingError).Truncate(time.Second)
+	deadline := now.Add(stored.TTL + readingError).Truncate(time.Second)
 	return Target{Slot: keys, Hour: stored.Hour, Size: stored.Size, Before: keys, Deadline: deadline}
-}
-
-// Turn adds to tx whatever rotation or repair s needs before records of these
-// hours are counted. The guard must have been prepared for them.
-func (g *Guard) Turn(tx *Tx, s *Stream, hours []schema.Hour) Turn {
-	t := Turn{s.target(s.Keys.Current, s.current), s.target(s.Keys.Previous, s.previous), schema.HourOf(s.now)}
-	if s.settled = s.steady(hours); s.settled {
-		return t
-	}
-	p := Decide(s.current, s.previous, hours, t.now)
-	cur, prev := &t.Current, &t.Previous
-	cur.Hour, prev.Hour = p.Current, p.Previous
-
-	if p.Merge {
-		tx.Add("zunionstore", cur.Counts, 2, cur.Counts, prev.Counts)
-		tx.Trim(cur.Counts)
-		cur.Size += prev.Size
-	}
-	if p.DropPrevious {
-		tx.Add("unlink", prev.Counts, prev.Label, prev.Ledger)
-		prev.Size = 0
-	}
-	if p.Shift {
-		tx.Add("rename", cur.Counts, prev.Counts)
-		if s.current.HasLedger {
-			tx.Add("rename", cur.Ledger, prev.Ledger)
-		}
-		prev.Size, prev.Before, cur.Size = cur.Size, cur.Slot, 0
-	}
-	if p.DropCurrent {
-		tx.Add("unlink", cur.Counts, cur.Ledger)
-		cur.Size = 0
-	}
-
-	// Counted from the hour's end, so that even an hour's retention reaches the next hour.
-	from := s.now
-	if end := (p.Current + 1).Start(); end.After(from) {
-		from = end
-	}
-	deadline := from.Add(g.retention + localClockMargin + time.Second).Truncate(time.Second)
-	if p.OpenCurrent {
-		tx.Add("unlink", s.Keys.Examples)
-		tx.open(cur, true, deadline)
-	}
-	if p.OpenCurrent || p.OpenPrevious {
-		tx.open(prev, p.OpenPrevious, deadline)
-	}
-	return t
 }

@@ -15,31 +15,40 @@ const localClockMargin = time.Second
 
 // A Tx is the commands of one MULTI/EXEC. The first argument of each is its key.
 type Tx struct {
-	ctx        context.Context
-	cmds       []redis.Cmder // MULTI comes first
-	bytes      int
-	localClock bool
+	*Rotator
+	Conn redis.Cmdable // to the same server, for further reads
+
+	ctx      context.Context
+	marker   Marker
+	now      time.Time // by Redis's clock
+	watching bool      // the marker and the labels
+	cmds     []redis.Cmder
+	bytes    int
 }
 
-// Add queues a command, and returns the index of its reply.
-func (tx *Tx) Add(args ...any) int {
+// Add queues a command. Its reply is in the result once tx has committed.
+func (tx *Tx) Add(args ...any) *redis.Cmd {
 	for _, arg := range args {
 		if s, ok := arg.(string); ok {
 			tx.bytes += len(s)
 		}
 	}
-	tx.cmds = append(tx.cmds, redis.NewStatusCmd(tx.ctx, args...))
-	return tx.Len() - 1
+	if tx.cmds == nil {
+		tx.cmds = make([]redis.Cmder, 0, 24)
+	}
+	cmd := redis.NewCmd(tx.ctx, args...)
+	tx.cmds = append(tx.cmds, cmd)
+	return cmd
 }
 
 // Len returns the number of commands queued.
-func (tx *Tx) Len() int { return len(tx.cmds) - 1 }
+func (tx *Tx) Len() int { return len(tx.cmds) }
 
 // Bytes returns the size of their text arguments.
 func (tx *Tx) Bytes() int { return tx.bytes }
 
-// Key returns the key of the command whose reply has index i.
-func (tx *Tx) Key(i int) string { return tx.cmds[i+1].Args()[1].(string) }
+// Reply returns the ith command.
+func (tx *Tx) Reply(i int) *redis.Cmd { return tx.cmds[i].(*redis.Cmd) }
 
 // Trim keeps the highest schema.MaxElements members of a sorted set.
 func (tx *Tx) Trim(key string) { tx.Add("zremrangebyrank", key, 0, -schema.MaxElements-1) }
@@ -59,7 +68,7 @@ func (tx *Tx) expire(key string, deadline time.Time, margin time.Duration) {
 // open gives a slot its deadline, and its label if asked. No other write
 // touches a label: even EXPIRE would abort every writer that watches it.
 func (tx *Tx) open(t *Target, label bool, deadline time.Time) {
-	t.Deadline, t.Opened = deadline, true
+	t.Deadline = deadline
 	if label {
 		tx.Add("set", t.Label, t.Hour.String())
 	}

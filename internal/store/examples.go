@@ -5,15 +5,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redislog/redislog/internal/batch"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// exampleInterval is how often a message that keeps coming gets a newer example.
-const exampleInterval = 10 * time.Second
+// How often a message, and a cause, that keeps coming gets a newer example.
+const (
+	messageExampleInterval = 10 * time.Second
+	causeExampleInterval   = time.Minute
+)
 
-// sentExamples is the messages whose example in Redis is recent enough. It
-// keeps examples out of most transactions.
+// sentExamples is the messages, or causes, whose example in Redis is recent
+// enough. It keeps examples out of most transactions.
 type sentExamples struct {
 	ids     map[int64]bool
 	hour    schema.Hour
@@ -22,10 +26,10 @@ type sentExamples struct {
 }
 
 // expire forgets everything if the examples may be old or gone.
-func (s *sentExamples) expire(current *rotate.Target, now time.Time) {
-	pruned := current.Size < s.setSize
-	if current.Opened || current.Hour != s.hour || pruned || now.Sub(s.since) > exampleInterval || len(s.ids) > schema.MaxElements {
-		*s = sentExamples{hour: current.Hour, since: now}
+func (s *sentExamples) expire(turn *rotate.Turn, interval time.Duration) {
+	pruned := turn.Current.Size < s.setSize
+	if turn.Opened || turn.Current.Hour != s.hour || pruned || turn.Now.Sub(s.since) > interval || len(s.ids) > schema.MaxElements {
+		*s = sentExamples{hour: turn.Current.Hour, since: turn.Now}
 	}
 }
 
@@ -39,32 +43,29 @@ func (s *sentExamples) remember(ids []int64, setSize int) {
 	}
 }
 
-// queueExamples removes the examples of evicted messages, replaces those that
-// are due, and returns the IDs of the latter.
-func queueExamples(tx *rotate.Tx, s *stream, current *rotate.Target, c *counts) []int64 {
-	key := s.Keys.Examples
+// queueExamples removes the examples of evicted messages, and replaces those that are due.
+func (w *partWrite) queueExamples(c *counts) {
+	tx, s, key := w.tx, w.stream, w.stream.Keys.Examples
 	if len(c.evicted) > 0 {
 		queueEvictions(tx, key, c.kept)
 		s.examples.ids = nil
 	}
-	var ids []int64
 	var add []any
 	for _, e := range c.entries {
-		id := schema.ID(e.Message)
-		if s.examples.ids[id] || slices.Contains(ids, id) {
+		id := batch.ID(e)
+		if s.examples.ids[id] || slices.Contains(w.examples, id) {
 			continue
 		}
 		if example := e.Example(); example != "" {
 			tx.Add("zremrangebyscore", key, id, id)
-			ids, add = append(ids, id), append(add, id, example)
+			w.examples, add = append(w.examples, id), append(add, id, example)
 		}
 	}
-	if len(ids) > 0 {
+	if len(add) > 0 {
 		tx.Add(slices.Insert(add, 0, "zadd", any(key))...)
 		tx.Trim(key)
-		tx.ExpireAt(key, current.Deadline)
+		tx.ExpireAt(key, w.turn.Current.Deadline)
 	}
-	return ids
 }
 
 // queueEvictions removes every example but those of the kept messages, by

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -11,87 +10,50 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
-const (
-	indexInterval = time.Minute
-
-	// indexHeadStart is how long the first write waits for the index, so that
-	// a program that logs once and exits is listed.
-	indexHeadStart = 10 * time.Millisecond
-)
+// indexWait is the most that the first write waits for the index, so that a
+// program that logs once and exits is listed. Readers can also find it by SCAN.
+const indexWait = 20 * time.Millisecond
 
 // index is the state of the name's entry in the index of names. That key is
-// in a hash slot of its own, so it is written beside the log, never in its way.
+// in a hash slot of its own, so it is written beside the log, once an hour.
 type index struct {
-	due  time.Time
-	done chan struct{} // closed when the last update has ended
-
-	foreign  atomic.Pointer[error]
-	reported bool
+	chore
+	hour     schema.Hour // of the last update
+	awaited  bool
+	reported bool // that the key is someone else's; only the chore touches it
 }
 
-// ForeignIndex returns an error, once, if the index's key is someone else's.
-func (s *Store) ForeignIndex() error {
-	err := s.index.foreign.Load()
-	if err == nil || s.index.reported {
-		return nil
-	}
-	s.index.reported = true
-	return *err
-}
-
-// Idle returns a channel that is closed once nothing that a finished Lease
-// started is still running.
-func (s *Store) Idle() <-chan struct{} {
-	if s.index.done == nil {
-		s.index.done = make(chan struct{})
-		close(s.index.done)
-	}
-	return s.index.done
-}
-
-// announce starts an update of the index if one is due. Errors are dropped: the
-// next update tries again, and meanwhile readers can find the name by SCAN.
+// announce starts an update of the index if one is due.
 func (s *Store) announce(ctx context.Context) {
-	now := time.Now()
-	if now.Before(s.index.due) {
-		return
-	}
-	select {
-	case <-s.Idle():
-	default:
-		return
-	}
-	first, done := s.index.due.IsZero(), make(chan struct{})
-	s.index.due, s.index.done = now.Add(indexInterval), done
-	go func() {
-		defer close(done)
-		_ = s.updateIndex(ctx, now)
-	}()
-	if first {
-		select {
-		case <-done:
-		case <-time.After(min(indexHeadStart, s.Timeout/20)):
-		}
+	now, client := time.Now(), s.Client
+	if schema.HourOf(now) != s.index.hour && s.index.start(ctx, s, func(ctx context.Context) error { return s.updateIndex(ctx, client, now) }) {
+		s.index.hour = schema.HourOf(now)
 	}
 }
 
-func (s *Store) updateIndex(ctx context.Context, now time.Time) (err error) {
-	defer survive(&err)
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout+patience)
-	defer cancel()
+func (s *Store) awaitFirstAnnouncement(ctx context.Context) {
+	if !s.index.awaited {
+		s.index.awaited = true
+		ctx, cancel := context.WithTimeout(ctx, min(indexWait, s.Timeout/20))
+		defer cancel()
+		s.index.wait(ctx)
+	}
+}
 
-	pipe := s.Client.Pipeline()
-	size, ttl := pipe.ZCard(ctx, s.NamesKey), pipe.TTL(ctx, s.NamesKey)
+func (s *Store) updateIndex(ctx context.Context, client redis.UniversalClient, now time.Time) error {
+	key, pipe := s.Keys.Names(), client.Pipeline()
+	size, ttl := pipe.ZCard(ctx, key), pipe.TTL(ctx, key)
 	if _, err := pipe.Exec(ctx); err != nil {
-		if foreign := rotate.Foreign(size); foreign != nil {
-			s.index.foreign.Store(&foreign)
+		if foreign := rotate.Foreign(size); foreign != nil && !s.index.reported {
+			s.index.reported = true
+			s.ForeignIndex(foreign)
 		}
 		return err
 	}
-	_, err = s.Client.TxPipelined(ctx, func(p redis.Pipeliner) error {
-		p.ZAdd(ctx, s.NamesKey, redis.Z{Score: float64(now.Unix()), Member: s.Name})
-		p.ZRemRangeByRank(ctx, s.NamesKey, 0, -schema.MaxElements-1)
-		p.Expire(ctx, s.NamesKey, max(ttl.Val(), s.Retention)) // another name may be kept longer
+	_, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error {
+		p.ZAdd(ctx, key, redis.Z{Score: float64(now.Unix()), Member: s.Name})
+		p.ZRemRangeByRank(ctx, key, 0, -schema.MaxElements-1)
+		p.Expire(ctx, key, max(ttl.Val(), s.Retention+time.Hour)) // another name may be kept longer
 		return nil
 	})
 	return err

@@ -3,161 +3,204 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
-	"strings"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/batch"
+	"github.com/redislog/redislog/internal/callsite"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// The connection pool is the application's too, so a connection is only leased.
 const (
-	// LeaseIdle is how long a lease may wait for its next write.
-	LeaseIdle = time.Millisecond
-	leaseMax  = 50 * time.Millisecond
-
-	// patience ends go-redis's own retries, so that the writer's can begin.
+	// patience, beyond the timeout, ends go-redis's own retries so that the writer's can begin.
 	patience = 5 * time.Second
-)
 
-// Keys is one form of a name's keys.
-type Keys struct {
-	Marker  string
-	Streams []schema.Stream // by severity
-}
+	// maxConflicts bounds the attempts that lose their WATCH. Each loss is another
+	// writer's progress, so more mean that something keeps touching the labels.
+	maxConflicts = 10
+)
 
 // Config describes a Store.
 type Config struct {
 	Client    redis.UniversalClient
 	Rotator   *rotate.Rotator
+	Keys      schema.Keys
 	Name      string
-	NamesKey  string
-	Keys      func(writerID string, tagged bool) Keys // tagged keys share a hash slot
-	Limit     int                                     // of a recent list
+	Limit     int // of a recent list
 	Retention time.Duration
 	Timeout   time.Duration
+
+	// ForeignIndex is told, once, if the index of names is someone else's key.
+	ForeignIndex func(error)
 }
 
 // A Store writes the batches of one handler. It is not safe for concurrent use.
 type Store struct {
 	Config
-	id         string
-	tagged     bool
-	routed     bool // the client picks a connection by key
-	markerKey  string
-	streams    []stream
-	lastCommit time.Time
-	index      index
+	routed    bool // the client picks a server by key
+	crossSlot bool // the server has refused keys of several slots
+	streams   []*stream
+	marker    marker
+	index     index
+	roundTrip time.Duration
 }
 
 // A stream is what the store remembers of one severity.
 type stream struct {
 	rotate.Stream
-	committed uint64 // the number of its last batch that is known to be in Redis
-	doubt     doubt
-	examples  sentExamples
+	examples      sentExamples
+	causeExamples sentExamples
+	merge         chore
+}
+
+// A Part is one severity's batch on its way to Redis. Neither may change until
+// it is Done, and no other Part of that severity may be written meanwhile.
+type Part struct {
+	Severity int
+	Batch    *batch.Batch
+
+	Done      bool   // it must not be written again
+	Uncounted uint64 // if Done: records that no common set took
+	Lost      error  // if Done: why its lines may not be in Redis
+	Foreign   error  // which of its keys is someone else's
+
+	misplaced *misplaced // it is in Redis, but was counted under a label that had changed
 }
 
 // New returns a Store, without contacting Redis.
-func New(cfg Config) *Store {
-	s := &Store{Config: cfg, id: rand.Text()[:12]}
-	s.useKeys(false)
-	return s
-}
+func New(cfg Config) *Store { return &Store{Config: cfg, marker: newMarker()} }
 
-// Severities returns the number of streams.
-func (s *Store) Severities() int { return len(s.streams) }
-
-func (s *Store) useKeys(tagged bool) {
-	keys := s.Keys(s.id, tagged)
-	if s.streams == nil {
-		s.streams = make([]stream, len(keys.Streams))
-	}
-	s.tagged, s.markerKey = tagged, keys.Marker
-	for i := range s.streams {
-		s.streams[i].Stream = rotate.Stream{Keys: keys.Streams[i]}
-	}
-}
-
-type ownKey struct{}
-
-// IsOwn reports whether ctx is that of a store's command, as a client hook sees it.
-func IsOwn(ctx context.Context) bool { return ctx != nil && ctx.Value(ownKey{}) != nil }
-
-// Lease runs use with a connection. After an error it does what it can for the
-// next lease to fare better.
-func (s *Store) Lease(ctx context.Context, use func(*Lease) error) (err error) {
-	defer survive(&err)
-	ctx = context.WithValue(ctx, ownKey{}, s)
-	s.announce(ctx)
-
-	err = s.hold(ctx, use)
-	// A type switch would miss wrapped clients, so ask: ClusterClient and Ring
-	// refuse a Watch of no key without contacting Redis.
-	if err != nil && !s.routed && strings.Contains(err.Error(), "Watch requires at least one key") {
-		s.routed = true
-		s.useKeys(true)
-		err = s.hold(ctx, use)
-	} else if !s.tagged && redis.HasErrorPrefix(err, "CROSSSLOT") {
-		s.useKeys(true)
-		err = s.hold(ctx, use)
-	}
-
-	if err != nil {
-		s.index.due = time.Time{} // whatever failed may have lost the index too
-		if s.routed {
-			s.reloadTopology(ctx)
+// Write stores parts. If it returns nil, each is Done or Foreign; otherwise some may be.
+func (s *Store) Write(ctx context.Context, parts []*Part) error {
+	for _, p := range parts {
+		if !p.Done {
+			p.Foreign = nil
 		}
 	}
-	return err
-}
-
-// A reloader is a ClusterClient, whose Watch never reloads the topology by itself.
-type reloader interface{ ReloadState(context.Context) }
-
-func (s *Store) reloadTopology(ctx context.Context) {
-	if cluster, ok := s.Client.(reloader); ok {
-		cluster.ReloadState(ctx)
-		return
+	err := s.own(ctx, func(ctx context.Context) error {
+		if err := s.learnClient(ctx); err != nil {
+			return err
+		}
+		if s.marker.isFirst() {
+			s.announce(ctx) // beside the first write, which may be the process's last
+		}
+		return s.write(ctx, parts)
+	})
+	if err != nil {
+		s.index.hour = schema.NoHour // whatever failed may have lost the index too
+		_ = s.own(ctx, s.reloadTopology)
+		return goredis.WithoutArgs(err)
 	}
-	// Behind a wrapper, a plain command reloads it after MOVED or a failed dial.
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	s.Client.Exists(ctx, s.markerKey)
+	s.announce(ctx)
+	s.awaitFirstAnnouncement(ctx)
+	return nil
 }
 
-func (s *Store) hold(ctx context.Context, use func(*Lease) error) error {
+// RoundTrip returns how long the last transaction took to commit, without the
+// connecting and reading that may have come before it.
+func (s *Store) RoundTrip() time.Duration { return s.roundTrip }
+
+// own runs f, which uses the client, so that the client cannot harm the application.
+func (s *Store) own(ctx context.Context, f func(context.Context) error) (err error) {
+	defer goredis.Survive(&err)
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout+patience)
 	defer cancel()
+	return callsite.RunOwn(ctx, f)
+}
+
+// A resolver stands for a client that cannot be made until Redis answers.
+type resolver interface {
+	Resolve(context.Context) (redis.UniversalClient, error)
+}
+
+// learnClient chooses the form of the keys, until a transaction may have used them.
+func (s *Store) learnClient(ctx context.Context) error {
+	if !s.marker.isFirst() {
+		return nil
+	}
+	if r, ok := s.Client.(resolver); ok {
+		client, err := r.Resolve(ctx)
+		if err != nil {
+			return err
+		}
+		s.Client = client
+	}
+	s.routed = goredis.IsRouted(ctx, s.Client)
+	s.useKeys()
+	return nil
+}
+
+func (s *Store) useKeys() {
+	s.streams = s.streams[:0]
+	for _, keys := range s.Keys.Streams(s.Name, s.routed || s.crossSlot) {
+		s.streams = append(s.streams, &stream{Stream: rotate.Stream{Keys: keys}})
+	}
+	s.nameMarker()
+}
+
+func (s *Store) write(ctx context.Context, parts []*Part) error {
 	if cluster, ok := s.Client.(reloader); ok {
 		// If the master is frozen, know its successor by the time the read times out.
 		defer time.AfterFunc(patience/2, func() { cluster.ReloadState(ctx) }).Stop()
 	}
-	l := &Lease{Store: s, ctx: ctx, start: time.Now()}
-	l.busy = l.start.Sub(s.lastCommit) < LeaseIdle
-	return s.Rotator.Hold(ctx, s.markerKey, s.routed, func(g *rotate.Guard) error {
-		l.guard = g
-		err := use(l)
-		if redis.IsReadOnlyError(err) {
-			// go-redis closes a connection to a demoted master when a command
-			// gets READONLY, but not when a transaction does.
-			g.Conn().Expire(ctx, s.markerKey, markerLife)
+	for conflicts := 0; ; {
+		if parts = open(parts); len(parts) == 0 {
+			return nil
 		}
-		if err != nil {
-			cancel() // or go-redis keeps retrying its UNWATCH on a dead connection
+		err := s.attempt(ctx, parts)
+		if err == nil {
+			continue
 		}
-		return err
-	})
+		for _, stream := range s.streams {
+			stream.Forget() // so that the next attempt looks for the marker
+		}
+		if !s.crossSlot && redis.HasErrorPrefix(err, "CROSSSLOT") {
+			s.crossSlot = true
+			s.useKeys()
+		} else if conflicts++; conflicts == maxConflicts || !errors.Is(err, redis.TxFailedErr) {
+			return err
+		}
+	}
 }
 
-// survive turns a panic into an error. On the store's goroutines a panicking
-// hook or a nil client would otherwise end the application.
-func survive(err *error) {
-	if r := recover(); r != nil {
-		*err = fmt.Errorf("panic in the Redis client: %v", r)
+// open returns the parts that are still to be written.
+func open(parts []*Part) []*Part {
+	closed := func(p *Part) bool { return p.Done || p.Foreign != nil }
+	if !slices.ContainsFunc(parts, closed) {
+		return parts
+	}
+	return slices.DeleteFunc(slices.Clone(parts), closed)
+}
+
+func (s *Store) node(ctx context.Context) (goredis.Node, error) {
+	return goredis.NodeOf(ctx, s.Client, s.routed, s.marker.Key)
+}
+
+// A reloader is a ClusterClient, which is not told of errors on its nodes' own clients.
+type reloader interface{ ReloadState(context.Context) }
+
+func (s *Store) reloadTopology(ctx context.Context) error {
+	if cluster, ok := s.Client.(reloader); ok {
+		cluster.ReloadState(ctx)
+	} else if s.routed {
+		// Behind a wrapper, a plain command reloads it after MOVED or a failed dial.
+		return s.Client.Exists(ctx, s.marker.Key).Err()
+	}
+	return nil
+}
+
+// Close waits for the store's chores and removes its marker, as far as ctx allows.
+func (s *Store) Close(ctx context.Context) {
+	s.index.wait(ctx)
+	for _, stream := range s.streams {
+		stream.merge.wait(ctx)
+	}
+	if s.marker.Spent != "" {
+		_ = s.own(ctx, func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() }) // or it expires
 	}
 }

@@ -8,43 +8,45 @@ import (
 	"time"
 )
 
-// closePatience bounds a Close whose context has no deadline, so that a Redis
-// that is down cannot keep a program from ending.
-const closePatience = 10 * time.Second
+const (
+	// closePatience bounds a Close whose context has no deadline, so that a Redis
+	// that is down cannot keep a program from ending.
+	closePatience = 10 * time.Second
+
+	// lastWords is how long Flush and Close wait for the fallback, as the process may be about to end.
+	lastWords = 100 * time.Millisecond
+)
 
 var errClosed = errors.New("the handler is closed")
 
-// loss is the earliest record that was dropped.
+// loss is the records that were dropped.
 type loss struct {
-	ticket uint64 // 0 if none was
-	cause  error
+	cause    error  // of the latest
+	reported uint64 // how many of them Flush or Close has told of
 }
 
-// drop gives up on n records, the first of which has the given ticket.
-func (w *Writer) drop(ticket, n uint64, cause error) {
-	w.stats.Dropped += n
-	if n > 0 && (w.loss.ticket == 0 || ticket < w.loss.ticket) {
-		w.loss = loss{ticket, cause}
+// closing is the state of a writer on which Close has been called.
+type closing struct {
+	last   uint64 // the number of the last record before it
+	tidied bool   // the store has been closed
+}
+
+func (w *Writer) drop(n uint64, cause error) {
+	if w.stats.Dropped += n; n > 0 {
+		w.loss.cause = cause
 	}
 }
-
-func (w *Writer) dropAll(cause error) { w.drop(w.oldest(true), w.pending(), cause) }
 
 // Flush returns nil once every record accepted before the call is in Redis.
 func (w *Writer) Flush(ctx context.Context) error {
-	defer w.fallback.flush()
+	defer w.fallback.await(lastWords)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err := w.flush(ctx, w.stats.Accepted)
-
-	// The first probe after a backlog lets the next log call find the writer
-	// healthy. One that takes longer than this would not.
-	if probing := func() bool { return w.health.probes == maxProbes && w.closedAt == nil }; err == nil && probing() {
-		ctx, cancel := context.WithTimeout(ctx, w.timeout/5)
-		defer cancel()
-		w.waitWhile(ctx, probing)
+	reported := w.loss.reported
+	if err := w.flush(ctx, w.stats.Accepted); err != nil {
+		return err
 	}
-	return err
+	return w.reportLoss(reported, w.stats.Dropped)
 }
 
 // Close is Flush, after which the writer drops what it is given.
@@ -54,77 +56,65 @@ func (w *Writer) Close(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(ctx, closePatience)
 		defer cancel()
 	}
-	defer w.fallback.flush()
+	defer w.fallback.await(lastWords)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closedAt == nil {
-		w.closedAt = new(w.stats.Accepted)
+	if w.closing == nil {
+		w.closing = &closing{last: w.stats.Accepted}
 	}
-
-	err := w.flush(ctx, *w.closedAt)
-	if err == nil && !w.stop(ctx) {
-		err = fmt.Errorf("redislog: every record is written, but a connection is still in use: %w", ctx.Err())
+	reported := w.loss.reported
+	err := w.flush(ctx, w.closing.last)
+	if err == nil && w.ctx.Err() == nil && w.closing.last > 0 {
+		w.rouse()
+		w.waitWhile(ctx, func() bool { return w.running }) // the records are in, so to give up here is no error
 	}
 	if w.ctx.Err() == nil {
 		w.spill(nil)
 		w.release(math.MaxUint64)
-		w.dropAll(errClosed)
+		w.drop(w.pending(), errClosed)
 		w.cancel()
-		w.nudge()
+		if w.running {
+			w.rouse()
+		}
+		if w.deadline.timer != nil {
+			w.deadline.timer.Stop()
+		}
 		w.notify()
 	}
-	if w.watchdog.timer != nil {
-		w.watchdog.timer.Stop()
+	if lost := w.reportLoss(reported, w.stats.Dropped-(w.stats.Accepted-w.closing.last)); err == nil {
+		err = lost
 	}
 	return err
 }
 
-// flush waits for the records up to ticket. Like stop, it is called with the
-// lock held, and lets go of it while it waits.
-func (w *Writer) flush(ctx context.Context, ticket uint64) error {
-	unwritten := func() bool { return w.ctx.Err() == nil && w.oldest(true) <= ticket }
-	if unwritten() && ctx.Err() == nil {
-		w.schedule.backoff = time.Time{}
-		for i := range w.lanes {
-			w.lanes[i].recheck = time.Time{}
-		}
-		w.writeBy(time.Now())
+// reportLoss returns an error if more records have been dropped than had been reported.
+func (w *Writer) reportLoss(reported, dropped uint64) error {
+	if dropped <= reported {
+		return nil
 	}
-	w.waitWhile(ctx, unwritten)
-
-	switch {
-	case unwritten():
-		w.announce(w.cause())
-		err := fmt.Errorf("redislog: unwritten records: %d: %w", w.pending(), ctx.Err())
-		if cause := w.cause(); cause != nil {
-			err = fmt.Errorf("%w: %w", err, cause)
-		}
-		return err
-	case w.loss.ticket != 0 && w.loss.ticket <= ticket:
-		return fmt.Errorf("redislog: unwritten records: %d, dropped: %w", w.stats.Dropped, w.loss.cause)
-	}
-	return nil
+	w.loss.reported = max(w.loss.reported, dropped)
+	return fmt.Errorf("redislog: unwritten records: %d, dropped: %w", dropped-reported, w.loss.cause)
 }
 
-// stop waits for the writer's and the store's goroutines to end, and reports whether they did.
-func (w *Writer) stop(ctx context.Context) bool {
-	w.nudge()
-	if w.waitWhile(ctx, func() bool { return w.running }); w.running {
-		return false
+// flush waits until the records up to last are written or dropped. It is called
+// with the lock held, and lets go of it while it waits.
+func (w *Writer) flush(ctx context.Context, last uint64) error {
+	unwritten := func() bool { return w.ctx.Err() == nil && w.oldest(true) <= last }
+	if unwritten() && ctx.Err() == nil {
+		w.schedule.backoff, w.schedule.due = time.Time{}, time.Now()
+		for i := range w.queues {
+			w.queues[i].recheck = time.Time{}
+		}
+		w.rouse()
 	}
-	idle := w.store.Idle()
-	w.mu.Unlock()
-	defer w.mu.Lock()
-	select {
-	case <-idle:
-	case <-ctx.Done():
+	if w.waitWhile(ctx, unwritten); !unwritten() {
+		return nil
 	}
-	select {
-	case <-idle:
-		return true
-	default:
-		return false
+	err := fmt.Errorf("redislog: unwritten records: %d: %w", w.pending(), ctx.Err())
+	if cause := w.cause(); cause != nil {
+		err = fmt.Errorf("%w: %w", err, cause)
 	}
+	return err
 }
 
 func (w *Writer) waitWhile(ctx context.Context, cond func() bool) {

@@ -31,20 +31,20 @@ func (s *schedule) backOff(now time.Time) {
 func (w *Writer) writeBy(t time.Time) {
 	if w.schedule.due.IsZero() || t.Before(w.schedule.due) {
 		w.schedule.due = t
-	}
-	if w.running {
-		w.nudge()
-	} else {
-		w.running = true
-		go w.run()
+		w.rouse()
 	}
 }
 
-// nudge has the goroutine look at the schedule again, if it is asleep.
-func (w *Writer) nudge() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
+// rouse has the goroutine look at the schedule again, and starts it if need be.
+func (w *Writer) rouse() {
+	if w.running {
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	} else {
+		w.running = true
+		go w.run()
 	}
 }
 
@@ -58,19 +58,16 @@ func (w *Writer) nextDue(now time.Time) (due time.Time, ok bool) {
 			due, ok = t, true
 		}
 	}
-	for i := range w.lanes {
-		switch ln := &w.lanes[i]; {
-		case ln.frozen.Len() == 0 && ln.pending.Len() == 0:
-		case ln.blocked != nil:
-			consider(ln.recheck)
-		case ln.frozen.Len() > 0 || ln.behind:
+	for i := range w.queues {
+		switch q := &w.queues[i]; {
+		case q.frozen.Len() == 0 && q.pending.Len() == 0:
+		case q.blocked != nil:
+			consider(q.recheck)
+		case q.frozen.Len() > 0 || q.behind:
 			consider(now)
 		default:
 			consider(w.schedule.due)
 		}
-	}
-	if w.health.probes > 0 && w.closedAt == nil {
-		consider(w.health.probeDue)
 	}
 	if due.Before(w.schedule.backoff) {
 		due = w.schedule.backoff

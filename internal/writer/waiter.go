@@ -1,47 +1,110 @@
 package writer
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/redislog/redislog/internal/line"
 )
 
-// A waiter is a log call that is waiting for Redis. Waiters have no timers of
-// their own: they leave in the order they came, so the watchdog serves them all.
+// unattended is how much longer than the timeout a write may be silent when no
+// call waits for it: as long as go-redis allows by default. Redis may have
+// answered long ago, to a process that is short of CPU.
+const unattended = 5 * time.Second
+
+// A waiter is a log call that is waiting for Redis.
 type waiter struct {
-	ticket uint64
-	since  time.Time
-	lane   *lane
-	text   string // its line, until that is on the fallback
-	done   chan struct{}
+	number    uint64 // of its record
+	since     time.Time
+	queue     *queue
+	line      *line.Line    // until that is on the fallback
+	diverted  bool          // it is
+	goroutine func() string // if the call is through package log
+	done      chan struct{}
 }
 
-var waiterPool = sync.Pool{New: func() any { return &waiter{done: make(chan struct{}, 1)} }}
+var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan struct{}, 1)} }}
 
 // await queues a waiter for the newest record.
-func (w *Writer) await(ln *lane, text string) *waiter {
-	if w.oldest(false) > w.stats.Accepted {
-		return nil
-	}
-	c := waiterPool.Get().(*waiter)
-	c.ticket, c.since, c.lane, c.text = w.stats.Accepted, time.Now(), ln, text
+func (w *Writer) await(q *queue, since time.Time) *waiter {
+	c := waiters.Get().(*waiter)
+	c.number, c.since, c.queue = w.stats.Accepted, since, q
 	w.waiters = append(w.waiters, c)
-	w.writeBy(c.since)
-	w.watch()
+	w.checkBy(since.Add(w.gate.timeout))
 	return c
 }
 
-func (c *waiter) wait() {
+// wait returns when c is released, and reports whether its line was queued for the fallback.
+func (w *Writer) wait(c *waiter) (diverted bool) {
 	<-c.done
-	c.lane, c.text = nil, ""
-	waiterPool.Put(c)
+	if c.goroutine != nil {
+		w.mu.Lock()
+		w.gate.leave(time.Now(), c.goroutine)
+		w.mu.Unlock()
+	}
+	diverted, *c = c.diverted, waiter{done: c.done}
+	waiters.Put(c)
+	return diverted
 }
 
-// release lets go of the waiters whose ticket is below the given one.
+// release lets go of the waiters whose record's number is below the given one.
 func (w *Writer) release(below uint64) {
 	n := 0
-	for ; n < len(w.waiters) && w.waiters[n].ticket < below; n++ {
+	for ; n < len(w.waiters) && w.waiters[n].number < below; n++ {
 		w.waiters[n].done <- struct{}{}
 	}
 	w.waiters = slices.Delete(w.waiters, 0, n)
+}
+
+// A deadline enforces the timeout, with one timer for all calls. The timer is
+// left to fire early rather than moved at every write.
+type deadline struct {
+	unconfirmed time.Time // when the write that is still being tried began
+	timer       *time.Timer
+	setFor      time.Time // zero if the timer is not running
+}
+
+// checkBy makes sure that checkDeadline runs no later than t.
+func (w *Writer) checkBy(t time.Time) {
+	d := &w.deadline
+	if !d.setFor.IsZero() && !t.Before(d.setFor) {
+		return
+	}
+	if d.setFor = t; d.timer == nil {
+		d.timer = time.AfterFunc(time.Until(t), w.checkDeadline)
+	} else {
+		d.timer.Reset(time.Until(t))
+	}
+}
+
+func (w *Writer) checkDeadline() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.deadline.setFor = time.Time{}
+	since := w.deadline.unconfirmed
+	if !since.IsZero() && w.failure == nil {
+		since = since.Add(unattended)
+	}
+	for _, c := range w.waiters {
+		if since.IsZero() || c.since.Before(since) {
+			since = c.since
+		}
+	}
+	switch now, due := time.Now(), since.Add(w.gate.timeout); {
+	case since.IsZero() || w.gate.down || w.ctx.Err() != nil:
+	case now.Before(due):
+		w.checkBy(due)
+	default:
+		w.goDown(now)
+	}
+}
+
+// goDown stops all waiting, until a write succeeds in time.
+func (w *Writer) goDown(now time.Time) {
+	w.gate.down = true
+	w.beginTrouble(down, now)
+	w.spill(nil)
+	w.release(math.MaxUint64)
 }

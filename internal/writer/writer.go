@@ -1,13 +1,15 @@
 // Package writer takes records from log calls to the store. It decides who
 // waits, when to write and retry, and what goes to the fallback.
+//
+// A call adds its record to the queue of its severity. One goroutine freezes the
+// queues and writes them, so calls that overlap share a write. A call that waits
+// is released by that goroutine or, at the timeout, by a timer: go-redis and its
+// hooks can block for any length of time, so no call uses the client itself.
 package writer
 
 import (
 	"context"
-	"io"
-	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog/internal/batch"
@@ -15,12 +17,22 @@ import (
 	"github.com/redislog/redislog/internal/store"
 )
 
+// A Store is where records go. See [store.Store].
+type Store interface {
+	Write(context.Context, []*store.Part) error
+	RoundTrip() time.Duration
+	Abandon()
+	Close(context.Context)
+}
+
 // Config describes a Writer.
 type Config struct {
-	Store    *store.Store
-	Timeout  time.Duration // the longest a call waits
-	Interval time.Duration // how long a record that nobody waits for may be held
-	Fallback io.Writer
+	Store      Store
+	Fallback   *Fallback
+	Severities int
+	Limit      int           // of the lines kept for each
+	Timeout    time.Duration // the longest a call waits
+	Interval   time.Duration // how long a record that nobody waits for may be held
 }
 
 // Stats counts records. It is documented where it is made public.
@@ -28,37 +40,37 @@ type Stats struct {
 	Accepted, Written, Pending, Dropped, Uncounted uint64
 }
 
-// A Wait says whether a log call waits for Redis.
-type Wait int
-
-const (
-	Never     Wait = iota
-	WhileFast      // unless writes keep being slow
-	Always         // unless writes keep missing the timeout
-)
+// A Call is how a record was logged.
+type Call struct {
+	Severity   int
+	Waits      bool // for Redis, while that is cheap
+	Urgent     bool // so slow writes are no reason not to
+	ThroughLog bool // package log, under its mutex
+	Fatal      bool // so its line goes to the fallback too
+}
 
 // A Writer is safe for concurrent use. Its goroutine runs only while there is
-// something to write.
+// something to write, and for a moment after.
 type Writer struct {
-	store    *store.Store
-	timeout  time.Duration
+	store    Store
+	fallback *Fallback
 	interval time.Duration
-	fallback *fallback
-	ctx      context.Context // cancelled when Close gives up
+	ctx      context.Context // cancelled when Close returns
 	cancel   context.CancelFunc
 	wake     chan struct{}
-	writing  atomic.Uint32 // a callsite.Write
 
 	mu       sync.Mutex
-	stats    Stats // but for Pending. Accepted is also the newest record's ticket.
-	lanes    []lane
+	stats    Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.
+	queues   []queue
 	waiters  []*waiter // oldest first
 	schedule schedule
-	health   health
-	watchdog watchdog
+	deadline deadline
+	gate     gate
+	trouble  trouble
+	failure  error // of the last write, if it failed
 	loss     loss
 	running  bool
-	closedAt *uint64       // the last ticket before Close
+	closing  *closing
 	progress chan struct{} // if not nil, closed at the next change that Flush or Close waits for
 }
 
@@ -66,86 +78,93 @@ type Writer struct {
 func New(cfg Config) *Writer {
 	w := &Writer{
 		store:    cfg.Store,
-		timeout:  cfg.Timeout,
+		fallback: cfg.Fallback,
 		interval: cfg.Interval,
-		fallback: &fallback{out: cfg.Fallback, name: cfg.Store.Name},
 		wake:     make(chan struct{}, 1),
-		lanes:    make([]lane, cfg.Store.Severities()),
+		queues:   make([]queue, cfg.Severities),
+		gate:     gate{timeout: cfg.Timeout},
 	}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
-	for i := range w.lanes {
-		w.lanes[i].pending.Batch = batch.New(cfg.Store.Limit)
-		w.lanes[i].frozen.Batch = batch.New(cfg.Store.Limit)
+	for i := range w.queues {
+		w.queues[i].pending.Batch = batch.New(cfg.Limit)
+		w.queues[i].frozen.Batch = batch.New(cfg.Limit)
 	}
 	return w
 }
 
-// Writing says whether the writer's goroutine is calling the Redis client.
-func (w *Writer) Writing() callsite.Write { return callsite.Write(w.writing.Load()) }
-
-// Hold takes a record that has not been rendered and that nobody waits for. It
-// refuses when the line is needed now, for the fallback.
-func (w *Writer) Hold(severity int, r *batch.Record, late *slog.Record) bool {
-	w.mu.Lock()
-	ln := &w.lanes[severity]
-	ok := !w.diverts(ln, Never)
-	if ok {
-		w.accept(ln, r, late, true)
-	}
-	w.mu.Unlock()
-	return ok
-}
-
-// Add takes a rendered record. If it waits, it returns when the record and all
+// Add takes a copy of r. If the call waits, Add returns when the record and all
 // before it are in Redis or on the fallback.
-func (w *Writer) Add(severity int, r *batch.Record, wait Wait) {
+func (w *Writer) Add(r *batch.Record, call Call) {
 	w.mu.Lock()
-	ln := &w.lanes[severity]
-	diverted := w.diverts(ln, wait)
-	if diverted {
-		w.fallback.add(r.Text)
+	q := &w.queues[call.Severity]
+	if !call.Waits && !w.backlogged(q) && w.closing == nil {
+		w.accept(q, r, true)
+		w.mu.Unlock()
+		return
 	}
-	var waiting *waiter
-	if w.closedAt != nil {
-		w.stats.Accepted++
-		w.drop(w.stats.Accepted, 1, errClosed)
-	} else {
-		w.accept(ln, r, nil, !diverted && wait == Never)
-		if w.backlogged(ln) {
-			ln.pending.Shed(nil)
-		}
-		switch {
-		case !diverted && wait != Never:
-			waiting = w.await(ln, r.Text)
-		case wait == Always && w.health.state != down:
-			waiting = w.await(ln, "") // for the other lanes
-		case wait == Always:
-			w.writeBy(time.Now())
-		}
-	}
+	c, diverted := w.admit(q, r, call)
 	w.mu.Unlock()
 
-	if waiting != nil {
-		waiting.wait()
+	if c != nil {
+		diverted = w.wait(c) || diverted
 	}
-	if waiting != nil || diverted {
+	if call.Fatal && !diverted {
+		w.fallback.add(&r.Line)
+	}
+	if call.Fatal || diverted {
 		w.fallback.flush()
 	}
 }
 
-// diverts reports whether a call must put its line on the fallback at once.
-func (w *Writer) diverts(ln *lane, wait Wait) bool {
-	return w.closedAt != nil || w.backlogged(ln) || w.health.state == slow && wait == WhileFast
+// admit takes a record that is not simply held. It returns the waiter, if the
+// call is to wait, and whether the line has been queued for the fallback.
+func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverted bool) {
+	if w.closing != nil {
+		w.stats.Accepted++
+		w.drop(1, errClosed)
+		w.fallback.add(&r.Line)
+		return nil, true
+	}
+	now := time.Now()
+	var queued time.Duration
+	var goroutine func() string
+	if call.ThroughLog && call.Waits && !call.Fatal {
+		goroutine = sync.OnceValue(callsite.Goroutine)
+		queued = w.gate.arrive(now, goroutine)
+	}
+	o := w.gate.obstacle(call.Urgent, goroutine != nil)
+	if o != none {
+		w.beginTrouble(o, now)
+	}
+	if diverted = o != none || q.blocked != nil; diverted {
+		w.fallback.add(&r.Line)
+	}
+	w.accept(q, r, false)
+	if w.backlogged(q) {
+		q.pending.Shed(nil)
+	}
+	if call.Waits {
+		w.writeBy(now)
+	}
+	// An urgent call whose own queue is blocked still waits for the others.
+	if o != none || diverted && !call.Urgent || w.oldest(false) > w.stats.Accepted {
+		return nil, diverted
+	}
+	c = w.await(q, now.Add(-queued))
+	if c.goroutine = goroutine; !diverted {
+		c.line = &r.Line
+	}
+	return c, diverted
 }
 
-func (w *Writer) accept(ln *lane, r *batch.Record, late *slog.Record, held bool) {
+func (w *Writer) accept(q *queue, r *batch.Record, held bool) {
 	w.stats.Accepted++
-	if ln.pending.Len() == 0 {
-		ln.pending.first = w.stats.Accepted
+	if q.pending.Len() == 0 {
+		q.pending.first = w.stats.Accepted
 		// A tenth of the interval is left for the write itself.
 		w.writeBy(time.Now().Add(w.interval - w.interval/10))
 	}
-	ln.pending.Add(r, late, held)
+	q.pending.Add(r, held)
 }
 
 // Stats returns a consistent reading of the counters.
@@ -160,8 +179,8 @@ func (w *Writer) Stats() Stats {
 func (w *Writer) pending() uint64 {
 	var n uint64
 	if w.ctx.Err() == nil { // otherwise Close has counted them as dropped
-		for i := range w.lanes {
-			n += w.lanes[i].pending.Len() + w.lanes[i].frozen.Len()
+		for i := range w.queues {
+			n += w.queues[i].pending.Len() + w.queues[i].frozen.Len()
 		}
 	}
 	return n

@@ -31,9 +31,10 @@ const (
 // patient is for tests in which no call should reach the timeout.
 var patient = redislog.WithTimeout(20 * time.Second)
 
-// Records are dated in two past hours, so the clock turning changes nothing.
+// Records are dated in two fixed hours, so the clock turning changes no count.
+// Those of the earlier one are written under WATCH, and most others are not.
 var (
-	later   = time.Now().UTC().Truncate(time.Hour).Add(-time.Hour)
+	later   = time.Now().UTC().Truncate(time.Hour)
 	earlier = later.Add(-time.Hour)
 )
 
@@ -133,7 +134,6 @@ func (a *app) log(level slog.Level, hour time.Time) int {
 	return id
 }
 
-// warmUp writes two records: a third, on a busy machine, could make Redis seem slow.
 func (a *app) warmUp() {
 	a.logMany(2, earlier, slog.LevelInfo, slog.LevelError)
 	a.flush()
@@ -177,10 +177,15 @@ func (a *app) awaitNotice(n int) entry {
 	return notices[n-1]
 }
 
-// checkCause waits for the first notice, which must name each of the causes.
+// checkCause waits for the notice that names each of the causes. That is the
+// second, if the timeout came before the client's error.
 func (a *app) checkCause(causes ...string) {
 	a.t.Helper()
-	checkMentions(a.t, "the notice's cause", a.awaitNotice(1).Cause, causes...)
+	notice := a.awaitNotice(1)
+	if strings.HasPrefix(notice.Cause, "timeout") && causes[0] != "timeout" {
+		notice = a.awaitNotice(2)
+	}
+	checkMentions(a.t, "the notice's cause", notice.Cause, causes...)
 }
 
 // awaitBacklog waits for all that is pending to be written, and does nothing to help.
@@ -213,6 +218,7 @@ func (a *app) checkRecovery(wantDiverted []int) {
 
 	ids, notices := a.diverted()
 	check(a.t, "records on the fallback", wantDiverted, ids, anyOrder)
+	notices = slices.DeleteFunc(notices, func(e entry) bool { return strings.HasSuffix(e.Msg, "are failing") })
 	if len(notices) != 2 {
 		a.t.Errorf("want one notice of trouble and one of recovery, got %+v", notices)
 	}

@@ -30,8 +30,8 @@ func TestOneFaultCountsOnce(t *testing.T) {
 			proxy, client := viaProxy(t, server)
 			a := newApp(t, client, mode, patient)
 
-			// The first write, a plain one, a rotation and a late record.
-			for _, hour := range []time.Time{earlier, earlier, later, earlier} {
+			// The first write, a rotation, a plain one and a late record.
+			for _, hour := range []time.Time{earlier, later, later, earlier} {
 				beforeNextExec(proxy, fault, func() {})
 				a.logMany(5, hour, levels...)
 				a.flush()

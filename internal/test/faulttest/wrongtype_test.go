@@ -16,8 +16,8 @@ import (
 
 // The keys of the severity "warning": those of every write, and the rest.
 var (
-	busyKeys  = []string{"recent:app:warning", "common:app:warning", "common:app:warning:start", "rlog:app:warning:n", "rlog:app:warning:eg"}
-	quietKeys = []string{"common:app:warning:last", "common:app:warning:pstart", "rlog:app:warning:cut", "rlog:app:warning:pcut"}
+	busyKeys  = []string{"recent:app:warning", "common:app:warning", "common:app:warning:start", "rlog:app:warning:n", "rlog:app:warning:eg", "rlog:app:warning:d"}
+	quietKeys = []string{"common:app:warning:last", "common:app:warning:pstart", "rlog:app:warning:cut", "rlog:app:warning:pcut", "rlog:app:warning:lock", "rlog:app:warning:dm"}
 )
 
 // occupy puts someone else's hash under key, in one step. It expires after ttl, unless that is 0.
@@ -176,21 +176,5 @@ func TestIndexOfWrongTypeIsLeftAloneAndStopsNothing(t *testing.T) {
 	check(t, "Close", nil, a.Close(t.Context()))
 	checkLeftAlone(t, admin, "rlog:names", 0)
 	checkMentions(t, "the fallback", a.fallback.String(), "WRONGTYPE", "rlog:names")
-	a.checkStored(admin, 1)
-}
-
-func TestMarkerOfWrongTypeIsLeftAlone(t *testing.T) {
-	t.Parallel()
-	admin := redistest.Start(t).Client()
-	a := newApp(t, admin)
-	a.warmUp()
-	key := redistest.Must(admin.Keys(t.Context(), "rlog:app:w:*").Result())[0]
-	occupy(admin, key, 0)
-	ids := a.logMany(5, later, levels...)
-	a.checkCause("WRONGTYPE", key)
-	checkLeftAlone(t, admin, key, 0)
-
-	do(admin, "del "+key)
-	a.checkRecovery(ids)
 	a.checkStored(admin, 1)
 }

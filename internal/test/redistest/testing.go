@@ -50,9 +50,14 @@ func Timed(f func()) time.Duration {
 }
 
 // ThisHour returns the start of the current hour, first waiting out its last
-// minute, so that a test which follows does not span two.
+// seconds, so that a test which follows does not span two: a real server's clock
+// cannot be set. Long tests get a minute.
 func ThisHour() time.Time {
-	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < time.Minute {
+	margin := 5 * time.Second
+	if isLong() {
+		margin = time.Minute
+	}
+	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < margin {
 		time.Sleep(left)
 	}
 	return time.Now().UTC().Truncate(time.Hour)

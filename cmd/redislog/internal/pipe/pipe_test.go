@@ -39,7 +39,7 @@ func rendered(input string) string {
 	if !r.Time.Before(began) && !r.Time.After(time.Now()) {
 		r.Time = time.Time{}
 	}
-	return line.Plain.Render(&r)
+	return string(line.Plain.Append(nil, &r))
 }
 
 func TestWhatALineBecomes(t *testing.T) {

@@ -16,23 +16,6 @@ import (
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-func TestRecoveryIsNoticedWithNothingLeftToWrite(t *testing.T) {
-	t.Parallel()
-	inBothModes(t, "", func(t *testing.T, mode redislog.Option) {
-		const timeout = 300 * time.Millisecond
-		proxy, client := viaProxy(t, redistest.Start(t))
-		a := newApp(t, client, mode, redislog.WithTimeout(timeout))
-		proxy.SetDelay(timeout)
-		a.log(slog.LevelError, later)
-		a.awaitBacklog()
-		trips := proxy.RoundTrips()
-		redistest.Eventually(t, "two slow probes", func() bool { return proxy.RoundTrips() > trips+4 })
-
-		proxy.SetDelay(0)
-		a.awaitNotice(2)
-	})
-}
-
 func TestSeededMixOfEveryFault(t *testing.T) {
 	for seed, interval := range []time.Duration{0, 5 * time.Millisecond, time.Hour} {
 		t.Run(fmt.Sprint("buffering ", interval), func(t *testing.T) {

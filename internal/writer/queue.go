@@ -1,0 +1,97 @@
+package writer
+
+import (
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/redislog/redislog/internal/batch"
+	"github.com/redislog/redislog/internal/store"
+)
+
+// recheckInterval is how often a queue with records to write looks at a key that is someone else's.
+const recheckInterval = 500 * time.Millisecond
+
+// A queue is the records of one severity, so that trouble with its keys stops no other.
+type queue struct {
+	pending numbered
+	frozen  numbered // being written: it cannot grow, since Redis may already have it
+	part    store.Part
+	behind  bool      // pending fell due while it could not be frozen
+	blocked error     // a key is someone else's
+	recheck time.Time // when to look at that key again
+}
+
+// numbered is a batch and the number of its first record.
+type numbered struct {
+	*batch.Batch
+	first uint64
+}
+
+// oldest returns the number of the oldest record that is not yet written.
+func (w *Writer) oldest(withBlocked bool) uint64 {
+	oldest := uint64(math.MaxUint64)
+	for i := range w.queues {
+		switch q := &w.queues[i]; {
+		case q.blocked != nil && !withBlocked:
+		case q.frozen.Len() > 0:
+			oldest = min(oldest, q.frozen.first)
+		case q.pending.Len() > 0:
+			oldest = min(oldest, q.pending.first)
+		}
+	}
+	return oldest
+}
+
+// backlogged reports whether Redis is not taking q's records. All its lines are on the fallback then.
+func (w *Writer) backlogged(q *queue) bool { return q.blocked != nil || w.gate.down }
+
+// settlePart takes in what a write did with a queue's frozen batch.
+func (w *Writer) settlePart(p *store.Part, now time.Time) {
+	q := &w.queues[p.Severity]
+	if p.Foreign != nil {
+		if q.blocked == nil {
+			w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; its lines go to the fallback until it is gone", p.Foreign)
+			w.spill(q)
+		}
+		q.blocked, q.recheck = p.Foreign, now.Add(recheckInterval)
+	} else if p.Done && q.blocked != nil {
+		q.blocked = nil
+		w.fallback.notice(slog.LevelInfo, "the key has recovered; logging to it again", nil)
+	}
+
+	switch {
+	case !p.Done:
+		if w.backlogged(q) {
+			q.frozen.Shed(q.pending.Batch)
+		}
+		return
+	case p.Lost != nil:
+		w.spill(q)
+		w.drop(q.frozen.Len(), p.Lost)
+	default:
+		w.stats.Written += q.frozen.Len()
+		w.stats.Uncounted += p.Uncounted
+	}
+	q.frozen.Reset()
+}
+
+// spill puts on the fallback every unconfirmed line that is not there yet: of
+// one queue, or of all if only is nil.
+func (w *Writer) spill(only *queue) {
+	var superseded uint64
+	for i := range w.queues {
+		if q := &w.queues[i]; only == nil || q == only {
+			superseded += q.frozen.TakeHeld(w.fallback.offer) + q.pending.TakeHeld(w.fallback.offer)
+		}
+	}
+	if superseded > 0 {
+		w.fallback.notice(slog.LevelWarn, "older buffered lines had been superseded and cannot go to the fallback", nil, slog.Uint64("superseded", superseded))
+	}
+	for _, c := range w.waiters {
+		if (only == nil || c.queue == only) && c.line != nil {
+			w.fallback.add(c.line)
+			c.line, c.diverted = nil, true
+		}
+	}
+}
