@@ -119,7 +119,7 @@ func TestDiagnoseOnEveryTopology(t *testing.T) {
 			d := diagnose(t, client)
 			check(t, "problems when healthy", nil, d.problems())
 			check(t, "skipped", nil, d.skipped())
-			d.says(t, redislog.StatusOK, "largest", "recent:"+c.space+":info")
+			d.says(t, redislog.StatusOK, "largest", "rlog:"+c.space+":info:eg")
 			d.saysBusiest(t, began, "common:"+c.space+":info 800 this hour")
 			check(t, "shards", c.shards, len(slices.DeleteFunc(d, func(f redislog.Finding) bool { return f.Check != "memory" })))
 
