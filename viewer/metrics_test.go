@@ -40,6 +40,7 @@ func TestMetricsCountAcrossHoursAndFailWithRedis(t *testing.T) {
 		`redislog_records_total{name="api",severity="error"} 10`,
 		`redislog_records_total{name="api",severity="critical"} 0`,
 		`redislog_new_messages{name="api",severity="info"} 0`,
+		`redislog_new_messages{name="api",severity="error"} 1`,
 	} {
 		if !strings.Contains(body, want+"\n") {
 			t.Errorf("no %s in:\n%s", want, body)

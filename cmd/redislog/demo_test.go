@@ -20,7 +20,12 @@ func TestDemoShowsAnIncidentAndIgnoresTheEnvironment(t *testing.T) {
 	if began.Truncate(time.Hour) != time.Now().Truncate(time.Hour) {
 		t.Skip("an hour began")
 	}
-	for _, want := range []string{`error +demo-pay +payment failed\n`, `payment failed  order=\d+ err="dial tcp .* refused"\n$`} {
+	for _, want := range []string{
+		`rising since \S+ +error +demo-pay +payment failed\n`, `dial tcp <\*>: connection refused  on pay-3 v42\n`,
+		`new since \S+ +warning +demo-pay +retrying the charge\n`, `stopped 4\dm ago +warning +demo-web +slow query\n`,
+		`item <\*> not found  \(\d+ variants\)\n`,
+		`payment failed  order=\d+ err="dial tcp .* refused"\n$`,
+	} {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no %s in:\n%s", want, out)
 		}
@@ -90,6 +95,7 @@ func TestServeAnswersOnlyToLocalHosts(t *testing.T) {
 }
 
 func TestDemoServesLiveTraffic(t *testing.T) {
+	t.Parallel()
 	sh, _ := newShell(t)
 	j, get := serving(sh, "demo", "--serve")
 	redistest.Eventually(t, "a request made after the start", func() bool {

@@ -18,6 +18,8 @@ import (
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/doctor"
+	"github.com/redislog/redislog/internal/read"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
@@ -29,6 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	logging.Disable()
 	time.Local = time.UTC
+	doctor.RateWindow, read.PollInterval = 20*time.Millisecond, 10*time.Millisecond
 	os.Exit(m.Run())
 }
 
@@ -112,7 +115,13 @@ type entry struct {
 
 func store(tb testing.TB, client redis.UniversalClient, name string, entries ...entry) {
 	tb.Helper()
-	h := redislog.NewHandler(client, redislog.WithName(name), redislog.WithBuffering(time.Hour), redislog.WithTimeout(time.Minute))
+	storeFrom(tb, client, name, "host", entries...)
+}
+
+func storeFrom(tb testing.TB, client redis.UniversalClient, name, origin string, entries ...entry) {
+	tb.Helper()
+	h := redislog.NewHandler(client, redislog.WithName(name), redislog.WithOrigin(origin),
+		redislog.WithBuffering(time.Hour), redislog.WithWaitLevel(redislog.LevelCritical), redislog.WithTimeout(time.Minute))
 	for _, e := range entries {
 		r := slog.NewRecord(e.at, e.level, e.message, 0)
 		r.Add(e.attrs...)

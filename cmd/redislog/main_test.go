@@ -26,6 +26,8 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"top -n 0":                             "from 1 to 1000",
 		"tail -n 1001":                         "from 0 to 1000",
 		"tail --where status":                  "want key=value",
+		`tail --filter err="a`:                 "no closing quote",
+		"tail --since soon":                    "want a duration such as 24h",
 		"tail --timeout 0":                     "want a duration",
 		"pipe":                                 "--name is required",
 		"demo --listen 127.0.0.1:0":            "--listen needs --serve",
@@ -51,6 +53,7 @@ func TestHelpHasExamplesAndNoPassword(t *testing.T) {
 }
 
 func TestEmptyUnknownAndUnreachableDiffer(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t, "--requirepass", "hunter2")
 	sh := shell{TB: t, url: "redis://:hunter2@" + server.Addr}
 	for _, name := range []string{"names", "top", "tail"} {
@@ -79,6 +82,7 @@ func TestEmptyUnknownAndUnreachableDiffer(t *testing.T) {
 }
 
 func TestPlainURLsReachClusterAndSentinel(t *testing.T) {
+	t.Parallel()
 	cluster, sentinel := redistest.StartCluster(t, 3, 0), redistest.StartSentinel(t)
 	nodes := cluster.Addrs()
 	for name, url := range map[string]string{

@@ -84,7 +84,7 @@ func (t *tail) noteReach(ctx context.Context, found int) error {
 		reach, err := t.source.reader.Reach(ctx, t.query)
 		if reach.After(t.query.Since) {
 			now := time.Now()
-			t.note("the kept lines reach back only to %s (%s); --name and --level may reach further, and top --since has the counts",
+			t.note("the kept lines reach back only to %s (%s); try --name, --level or top --since",
 				clock(reach, !sameDay(reach, now)), show.Age(reach, now))
 		}
 		return err

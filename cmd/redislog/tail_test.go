@@ -30,6 +30,9 @@ func TestTailMergesAndFilters(t *testing.T) {
 		"--grep timeout --grep near":        {"timeout near"},
 		"--grep req.id=a":                   {"served"},
 		"--where status=200 -n 1":           {"served"},
+		"--where status!=200":               {"timeout near", "failed"},
+		"--filter -near --grep timeout":     {"failed"},
+		"--since 2025-03-04T12:00:01Z":      {"timeout near", "failed"},
 		"--where msg=failed --name api":     {"failed"},
 		"--name worker --name api --grep d": {"served", "failed"},
 	} {
@@ -40,6 +43,22 @@ func TestTailMergesAndFilters(t *testing.T) {
 	checkFailure(t, sh.run("tail", "--where", "status=20"), 0, "no stored line matches")
 	if out := sh.output("tail", "--json", "--where", "req.id=a 1"); !strings.Contains(out, `"attrs":{"status":200,"req.id":"a 1"}`) {
 		t.Errorf("attributes: %s", out)
+	}
+}
+
+func TestTailSaysHowFarBackTheLinesReach(t *testing.T) {
+	sh, client := newShell(t)
+	store(t, client, "api", entry{1, noon, slog.LevelInfo, "needle", nil}, entry{100, noon.Add(time.Minute), slog.LevelInfo, "hay", nil})
+	for args, want := range map[string]bool{
+		"--grep needle":                     true,
+		"--grep hay":                        false,
+		"--since 2025-03-04T12:00 -n 1000":  true,
+		"--since 2025-03-04T12:00":          false, // -n ended it
+		"--since 2025-03-04T12:02 --grep x": false,
+	} {
+		if r := sh.run(strings.Fields("tail " + args)...); strings.Contains(r.Err, "reach back only to 2025-03-04 12:01:00.000") != want {
+			t.Errorf("%s: %q", args, r.Err)
+		}
 	}
 }
 
@@ -68,6 +87,7 @@ func TestTailSearchesEveryLineOfAFullList(t *testing.T) {
 }
 
 func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	proxy := redistest.NewProxy(t, server.Addr)
 	sh, client := shell{TB: t, url: "redis://" + proxy.Addr}, server.Client()
@@ -78,7 +98,7 @@ func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
 	log(2, "match old")
 	log(30, "other")
 
-	j := sh.start("tail", "-f", "-n", "2", "--grep", "match", "--json", "--timeout", "500ms")
+	j := sh.start("tail", "-f", "-n", "2", "--grep", "match", "--json", "--timeout", "200ms")
 	awaitText(t, &j.out, "match old")
 	log(2, "match twin")
 	redistest.Eventually(t, "the twins", func() bool { return len(j.out.Lines()) == 4 })
@@ -94,7 +114,7 @@ func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
 	check(t, 0, j.stop())
 	check(t, []string{"match old", "match old", "match twin", "match twin", "match late"}, messages(t, j.out.String()))
 	check(t, []string{
-		"redislog: cannot reach Redis at " + proxy.Addr + ": no answer within 500ms; retrying",
+		"redislog: cannot reach Redis at " + proxy.Addr + ": no answer within 200ms; retrying",
 		"redislog: reconnected",
 		"redislog: skipped 50 info lines of api, which came faster than its list keeps them",
 	}, j.err.Lines())

@@ -29,9 +29,11 @@ type board struct {
 
 func (c *console) printRanking(r redislog.Ranking) {
 	b := board{Ranking: r, fleets: show.Fleets(r.Messages)}
-	span := moment(cmp.Or(r.Since, r.Hour), r.Now) + " to " + r.Now.Local().Format("15:04 MST")
-	if r.Since.IsZero() {
+	span := moment(cmp.Or(r.Since, r.Hour), r.Now) + " to " + moment(r.Now, cmp.Or(r.Since, r.Hour)) + r.Now.Local().Format(" MST")
+	if hour := r.Since.Truncate(time.Hour); r.Since.IsZero() {
 		span += ", and the hour before"
+	} else if hour.Before(r.Since) && len(b.fleets) > 0 {
+		span += ", with causes from " + moment(hour, r.Now)
 	}
 	if len(r.Messages) == 0 {
 		fmt.Fprintln(c.out, c.screen.Paint(term.Bold, "Nothing logged from "+span))

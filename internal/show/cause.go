@@ -77,7 +77,7 @@ func where(c redislog.Cause, fleet int) (text string, local bool) {
 		if float64(sum) < mostOf*float64(c.Count) {
 			continue
 		}
-		if len(names) > 1 && len(names) >= fleet {
+		if len(names) > (fleet+1)/2 && len(names) > 1 {
 			break
 		}
 		if text = "on " + strings.Join(names, ", "); sum < c.Count {

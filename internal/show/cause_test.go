@@ -24,6 +24,7 @@ func TestMainCauses(t *testing.T) {
 		"30 (no cause logged) on a!":          {Causes: []redislog.Cause{causeOn("", 30)}},
 		"100 x 95% on a!":                     {Causes: []redislog.Cause{causeOn("x", 95, 5)}},
 		"60 x on a, b!":                       {Causes: []redislog.Cause{causeOn("x", 30, 30)}},
+		"27 x on 3 origins":                   {Causes: []redislog.Cause{causeOn("x", 9, 9, 9)}},
 		"1 x on a; 7 (unknown)":               {Causes: []redislog.Cause{causeOn("x", 1)}, UnknownCauses: 7},
 		"36 x on 4 origins; 2 (other causes)": {Causes: []redislog.Cause{causeOn("x", 9, 9, 9, 9)}, OtherCauses: 2},
 		"40 x on 4 origins; 20 outage on a!; 36 (other causes)": {

@@ -35,6 +35,8 @@ func Trend(m redislog.Message, now time.Time, clock func(time.Time) string) stri
 	switch {
 	case m.TrendSince.IsZero():
 		return string(TrendOf(m))
+	case m.Trend == redislog.TrendNew && !m.New: // as is every message of a service that has just started
+		return "first seen " + clock(m.TrendSince)
 	case m.Trend == redislog.TrendStopped:
 		return string(m.Trend) + " " + Age(m.TrendSince, now)
 	}

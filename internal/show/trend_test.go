@@ -15,6 +15,8 @@ func TestTrend(t *testing.T) {
 		"rising":             {Count: 9, Rate: 1.5, HasRate: true},
 		"falling":            {Count: 9, Rate: 0.5, HasRate: true},
 		"stopped":            {HasRate: true},
+		"first seen 15:02":   {Trend: redislog.TrendNew, TrendSince: now},
+		"new since 15:02":    {Trend: redislog.TrendNew, TrendSince: now, New: true},
 		"steady":             {Trend: redislog.TrendSteady},
 		"rising since 14:50": {Trend: redislog.TrendRising, TrendSince: now.Add(-12 * time.Minute)},
 		"stopped 46m ago":    {Trend: redislog.TrendStopped, TrendSince: now.Add(-46 * time.Minute)},
