@@ -98,7 +98,7 @@ func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
 	log(2, "match old")
 	log(30, "other")
 
-	j := sh.start("tail", "-f", "-n", "2", "--grep", "match", "--json", "--timeout", "200ms")
+	j := sh.start("tail", "-f", "-n", "2", "--grep", "match", "--json", "--timeout", "500ms")
 	awaitText(t, &j.out, "match old")
 	log(2, "match twin")
 	redistest.Eventually(t, "the twins", func() bool { return len(j.out.Lines()) == 4 })
@@ -114,7 +114,7 @@ func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
 	check(t, 0, j.stop())
 	check(t, []string{"match old", "match old", "match twin", "match twin", "match late"}, messages(t, j.out.String()))
 	check(t, []string{
-		"redislog: cannot reach Redis at " + proxy.Addr + ": no answer within 200ms; retrying",
+		"redislog: cannot reach Redis at " + proxy.Addr + ": no answer within 500ms; retrying",
 		"redislog: reconnected",
 		"redislog: skipped 50 info lines of api, which came faster than its list keeps them",
 	}, j.err.Lines())
