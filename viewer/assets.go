@@ -1,21 +1,17 @@
 package viewer
 
 import (
-	_ "embed"
+	"embed"
 	"html/template"
+	"io"
 	"net/url"
+	"strings"
+
+	"github.com/redislog/redislog/internal/show"
 )
 
-var (
-	//go:embed assets/page.html
-	pageHTML string
-	//go:embed assets/style.css
-	styleCSS []byte
-	//go:embed assets/live.js
-	liveJS []byte
-	//go:embed assets/icon.svg
-	iconSVG []byte
-)
+//go:embed assets
+var files embed.FS
 
 type asset struct {
 	contentType string
@@ -23,14 +19,24 @@ type asset struct {
 	version     string // in its URL, so that a browser can cache it
 }
 
-func newAsset(contentType string, content []byte) asset {
-	return asset{contentType, content, digest(string(content))}
+// newAsset joins files. A script cannot import its parts, since the page has no
+// path of its own to name them by.
+func newAsset(contentType string, names ...string) asset {
+	var content []byte
+	for _, name := range names {
+		part, err := files.ReadFile("assets/" + name)
+		if err != nil {
+			panic(err)
+		}
+		content = append(content, part...)
+	}
+	return asset{contentType, content, idOf(string(content))}
 }
 
 var assets = map[string]asset{
-	"style.css": newAsset("text/css; charset=utf-8", styleCSS),
-	"live.js":   newAsset("text/javascript; charset=utf-8", liveJS),
-	"icon.svg":  newAsset("image/svg+xml", iconSVG),
+	"style.css": newAsset("text/css; charset=utf-8", "style.css"),
+	"live.js":   newAsset("text/javascript; charset=utf-8", "clock.js", "rows.js", "keys.js", "live.js"),
+	"icon.svg":  newAsset("image/svg+xml", "icon.svg"),
 }
 
 func assetURL(name string) string {
@@ -38,9 +44,30 @@ func assetURL(name string) string {
 }
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"asset": assetURL,
-	"brief": brief,
-	"full":  full,
-	"count": count,
-	"stamp": stamp,
-}).Parse(pageHTML))
+	"asset":       assetURL,
+	"attrTerm":    attrTerm,
+	"brief":       brief,
+	"clock":       clock,
+	"count":       count,
+	"full":        full,
+	"id":          idOf,
+	"level":       show.Level,
+	"message":     show.Message,
+	"messageTerm": show.MessageTerm,
+	"severities":  severityNames,
+	"record":      recordOf,
+	"causeTerm":   show.CauseTerm,
+}).ParseFS(files, "assets/*.html"))
+
+// execute writes to memory, so only a mistake in a template can fail it.
+func execute[T any](w io.Writer, name string, data T) {
+	if err := templates.ExecuteTemplate(w, name, data); err != nil {
+		panic(err)
+	}
+}
+
+func render[T any](name string, data T) string {
+	var b strings.Builder
+	execute(&b, name, data)
+	return b.String()
+}

@@ -1,10 +1,16 @@
 package viewer
 
 import (
+	"fmt"
+	"html/template"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/redislog/redislog"
+	stored "github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/show"
 )
 
@@ -18,20 +24,13 @@ const (
 func brief(s string) string { return show.Text(cut(s, briefBytes)) }
 
 // full is like brief, but keeps the line breaks and indentation of a stack trace.
-func full(s string) string {
-	lines := strings.Split(cut(s, fullBytes), "\n")
-	for i, l := range lines {
-		text := strings.TrimLeft(l, "\t")
-		lines[i] = l[:len(l)-len(text)] + show.Text(text)
-	}
-	return strings.Join(lines, "\n")
-}
+func full(s string) string { return show.Block(cut(s, fullBytes)) }
 
 // cut ends s at the first character that begins past limit bytes.
 func cut(s string, limit int) string {
 	for i := range s {
 		if i >= limit {
-			return s[:i] + "…"
+			return s[:i] + schema.Ellipsis
 		}
 	}
 	return s
@@ -49,16 +48,48 @@ func count(n int64, lowerBound bool) string {
 	return s
 }
 
-func stamp(t time.Time) string {
-	if t.IsZero() {
-		return "an unknown time"
-	}
-	return t.UTC().Format("2006-01-02 15:04:05 UTC")
+// layouts are the forms of a time, by the class that tells the script to give the
+// same form in the reader's zone.
+var layouts = map[string]string{
+	"minute": "15:04",
+	"tick":   "15:04",
+	"second": time.TimeOnly,
+	"age":    time.TimeOnly,
+	"full":   "2006-01-02 15:04:05.000 UTC",
 }
 
-func ago(d time.Duration) string {
-	if d < 5*time.Second {
-		return "now"
+// clock returns t as an element, in UTC and with its date unless that is today.
+func clock(form string, t time.Time) template.HTML {
+	if t.IsZero() {
+		return `<span class="undated">no time</span>`
 	}
-	return show.Ago(d)
+	t = t.UTC()
+	text := t.Format(layouts[form])
+	if date := t.Format(time.DateOnly); form != "full" && form != "tick" && date != time.Now().UTC().Format(time.DateOnly) {
+		text = date + " " + text
+	}
+	return template.HTML(fmt.Sprintf(`<time class="%s" datetime="%s">%s</time>`, form, t.Format("2006-01-02T15:04:05.999Z"), text))
+}
+
+// attrTerm returns the filter for an attribute's value, or nothing if that is
+// empty, or more of a text to read and copy than a value to look for.
+func attrTerm(a slog.Attr) string {
+	if text := a.Value.String(); text == "" || len(a.Key)+len(text) > briefBytes || strings.Contains(text, "\n") {
+		return ""
+	}
+	return show.AttrTerm(a)
+}
+
+// A record is a line as an opened row shows it.
+type record struct {
+	redislog.Line
+	CutFrom int64 // its length in bytes before it was cut, or zero
+}
+
+func recordOf(l redislog.Line) record {
+	r := record{l, int64(stored.CutFrom(l.Raw))}
+	if r.CutFrom > 0 && len(l.Attrs) > 0 {
+		r.Attrs = l.Attrs[:len(l.Attrs)-1] // the last says only that
+	}
+	return r
 }

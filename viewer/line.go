@@ -1,64 +1,101 @@
 package viewer
 
 import (
-	"html/template"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/show"
 )
 
-// A line is a row of the recent list.
+// A line is a row of the recent list. It is made once, however often it is read.
 type line struct {
 	redislog.Line
-	row
-	Earlier int64 // on the oldest line of a list, how many came before it
+	subject
+	ID string
 
-	at       time.Time // Time or, without one, that of the line before
-	position int       // orders a service's lines of the same time
+	at     time.Time     // Time or, without one, that of the line before
+	serial int64         // higher for a line that was first read later
+	html   func() string // its row, closed and with no marks
 }
 
-// newLines takes one service's lines, each severity's oldest first.
-func newLines(stored []redislog.Line) []*line {
+// newLines takes one service's lines, each severity's oldest first, and those of its last read.
+func newLines(stored []redislog.Line, last []*line, serial func() int64) []*line {
+	known := make(map[string]*line, len(last))
+	for _, l := range last {
+		known[l.ID] = l
+	}
 	lines := make([]*line, len(stored))
-	var oldest [critical + 1]*line
 	repeats := make(map[string]int)
 	var at time.Time
 	for i, s := range stored {
-		if !s.Time.IsZero() {
-			at = s.Time
-		}
-		id := digest(s.Name, s.Severity, strconv.FormatInt(s.Seq, 10), s.Raw)
+		at = cmp.Or(s.Time, at)
+		id := idOf(s.Name, s.Severity, strconv.FormatInt(s.Seq, 10), s.Raw)
 		if repeats[id]++; repeats[id] > 1 { // lines without a Seq can be identical
-			id = digest(id, strconv.Itoa(repeats[id]))
+			id = idOf(id, strconv.Itoa(repeats[id]))
 		}
-		l := &line{Line: s, row: newRow(id, s.Name, s.Severity), at: at, position: i}
-		l.searchable = sync.OnceValue(l.foldedText)
-		if o := oldest[l.severity]; o == nil || l.Seq < o.Seq {
-			oldest[l.severity] = l
-		}
-		lines[i] = l
-	}
-	for _, l := range oldest {
-		if l != nil {
-			l.Earlier = max(l.Seq-1, 0)
+		if lines[i] = known[id]; lines[i] == nil {
+			lines[i] = newLine(s, id, at, serial())
 		}
 	}
 	return lines
 }
 
-func (l *line) foldedText() string { return strings.ToLower(l.Message + " " + l.Pairs()) }
+func newLine(stored redislog.Line, id string, at time.Time, serial int64) *line {
+	l := &line{Line: stored, ID: id, at: at, serial: serial}
+	l.subject = subject{l.Name, severityNamed(l.Severity), sync.OnceValue(func() []*show.Row { return []*show.Row{show.NewRow(l.Line)} })}
+	l.html = sync.OnceValue(func() string { return render("line", lineRow{line: l}) })
+	return l
+}
 
-// Pairs returns the attributes as key=value.
+// oldestOf returns the line that each severity's list begins with.
+func oldestOf(lines []*line) []*line {
+	oldest := make([]*line, len(severities))
+	for _, l := range lines {
+		if o := oldest[l.severity]; o == nil || l.Seq < o.Seq {
+			oldest[l.severity] = l
+		}
+	}
+	return slices.DeleteFunc(oldest, func(l *line) bool { return l == nil })
+}
+
+// earlier returns how many lines its list was given before l.
+func (l *line) earlier() int64 { return max(l.Seq-1, 0) }
+
+func newestFirst(a, b *line) int {
+	if c := b.at.Compare(a.at); c != 0 {
+		return c
+	}
+	return cmp.Compare(b.serial, a.serial)
+}
+
+// Pairs returns the attributes as key=value, or nothing if the message fills the row.
 func (l *line) Pairs() string {
 	var b strings.Builder
 	for _, a := range l.Attrs {
-		b.WriteString(a.Key + "=" + a.Value.String() + " ")
+		if b.Len() <= briefBytes && len(l.Message) <= briefBytes {
+			b.WriteString(" " + show.Word(a.Key) + "=" + show.Value(a.Value))
+		}
 	}
-	return strings.TrimSuffix(b.String(), " ")
+	return cut(strings.TrimPrefix(b.String(), " "), briefBytes)
 }
 
-// HTML returns what is inside the line's details element.
-func (l *line) HTML() (template.HTML, error) { return l.render("line", l) }
+// A lineRow is a line as one page shows it. A mark of lines that are missing is
+// part of the row beside them, so it stays true in a page that keeps the row.
+type lineRow struct {
+	*line
+	Open    bool
+	Apart   bool  // lines are left out above it
+	Earlier int64 // on the oldest line of a list, how many came before it
+}
+
+func (r lineRow) row() string {
+	if r == (lineRow{line: r.line}) {
+		return r.html()
+	}
+	return render("line", r)
+}

@@ -1,161 +1,171 @@
 package viewer
 
 import (
-	"fmt"
+	"html/template"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
-const (
-	maxLines    = 200
-	maxMessages = 12 // of each severity, and as many again that are new or surging
-)
-
-// A page is the part of a snapshot that a query selects, as the template shows it.
+// A page is what a query selects of Redis's data, as the templates see it.
 type page struct {
-	filter
-	Open string // the ID of the row to show opened
+	query
+	RedisName string
+	Failure   string
 
-	At      time.Time // zero if Redis has never answered
-	Failure string
-	Unknown bool // no service has the name
-	Gone    bool // no row has the ID in Open
-	Partial bool // there may be more services
-	Behind  int  // services that have logged since they were last read
-	Cut     bool // Redis holds more messages than were read
+	snapshot *snapshot // nil if there is nothing to show
+	counts   *snapshot // the same, or the one for a longer span; nil with it
 
-	Services     []*service
-	Groups       []*group // the worst severity first, and then the stale counts
-	Lines        []*line
-	MatchedLines int64
-	LowerBounds  bool // some count on the page is one
+	Gone bool // no row has one of the IDs to open
 }
 
-// A group is the ranking of one severity, or of all stale counts.
-type group struct {
-	Title string
-	Bars  []bar
-	More  int64 // messages left out
-
-	scale int64 // the count that fills a bar
-}
-
-// A bar is a message and the group that it is drawn in.
-type bar struct {
-	*message
-	group *group
-}
-
-func newPage(s snapshot, q query) *page {
-	p := &page{
-		filter: q.filter, Open: q.open,
-		At: s.at, Failure: s.failure, Partial: s.partial, Services: s.services,
-		Unknown: q.Name != "" && s.failure == "", Gone: q.open != "" && s.failure == "",
-	}
-	for _, svc := range s.services {
-		for _, total := range svc.Totals {
-			p.LowerBounds = p.LowerBounds || total.LowerBound
+// lists returns the rows of the page. Without data it leaves out the lists that
+// would show it, so that a browser keeps what it has.
+func (p *page) lists(s *search) lists {
+	all := make(lists)
+	names := []string{"home", "notices"}
+	if p.counts != nil {
+		unopened := slices.Clone(p.open)
+		opens := func(id string) bool {
+			unopened = slices.DeleteFunc(unopened, func(other string) bool { return other == id })
+			return slices.Contains(p.open, id)
 		}
-		if q.covers(svc.Name) {
-			p.Unknown, p.Cut = false, p.Cut || svc.cut
-			if svc.changed() {
-				p.Behind++
+		all["service-rows"], all["chart"] = p.serviceRows(), p.counts.chart(p.Span, p.filter)
+		all["messages"], all["lines"] = p.messageRows(opens), p.lineRows(s, opens)
+		p.Gone = len(unopened) > 0 && len(unopened) == len(p.open)
+		names = append(names, "clock", "services-head", "services-notes", "activity-head", "common-head", "recent-head", "reach")
+	}
+	for _, name := range names {
+		if row := render(name, p); row != "" {
+			all[name] = []string{row}
+		} else {
+			all[name] = nil
+		}
+	}
+	return all
+}
+
+func (p *page) serviceRows() []string {
+	rows := make([]string, len(p.counts.services))
+	for i, svc := range p.counts.services {
+		if rows[i] = svc.html(); svc.Name == p.Name {
+			rows[i] = render("service", serviceRow{svc.row.Service, true})
+		}
+	}
+	return rows
+}
+
+func (p *page) lineRows(s *search, opens func(id string) bool) []string {
+	newest, apart := s.run(p.snapshot, p.query)
+	var rows []string
+	for i, l := range slices.Concat(newest[:min(len(newest), maxLines)], apart) {
+		r := lineRow{line: l, Open: opens(l.ID), Apart: i >= min(len(newest), maxLines)}
+		if svc := p.snapshot.byName[l.Name]; svc != nil && slices.Contains(svc.oldest, l) {
+			r.Earlier = l.earlier()
+		}
+		rows = append(rows, r.row())
+	}
+	if len(rows) == 0 {
+		rows = append(rows, render("no-lines", p))
+	} else if len(newest) > maxLines {
+		rows = append(rows, render("more-lines", maxLines))
+	}
+	return rows
+}
+
+// A reach is how far back the lines of a page go.
+type reach struct {
+	Oldest  *line // from here on none is missing; nil if there are none
+	Skipped int64
+}
+
+// Reach ignores the text of the filter, which might have matched a line that was skipped.
+func (p *page) Reach() (r reach) {
+	var first *line
+	for _, svc := range p.snapshot.covered(p.Name) {
+		for _, l := range svc.oldest {
+			if l.severity < p.Level {
+				continue
+			}
+			r.Skipped += l.earlier()
+			if l.earlier() > 0 && (r.Oldest == nil || l.at.After(r.Oldest.at)) {
+				r.Oldest = l
+			}
+			if !l.Time.IsZero() && (first == nil || l.at.Before(first.at)) {
+				first = l
 			}
 		}
 	}
-	matches := q.matcher()
-	p.addLines(s.lines, matches)
-	p.addMessages(s, matches)
-	return p
+	if r.Oldest == nil {
+		r.Oldest = first
+	}
+	return r
 }
 
-func (p *page) addLines(lines []*line, matches func(*row) bool) {
-	for _, l := range lines {
-		if matches(&l.row) {
-			p.MatchedLines++
-			if p.opens(&l.row) || len(p.Lines) < maxLines {
-				p.Lines = append(p.Lines, l)
-			}
-		}
+// Title returns that of the browser's tab.
+func (p *page) Title() string {
+	title := "redislog"
+	if p.Name != "" {
+		title = brief(p.Name) + " · " + title
 	}
+	if p.Failure != "" {
+		title = "Cannot reach Redis · " + title
+	}
+	return title
 }
 
-// addMessages ranks each severity apart, so that routine messages cannot bury an error.
-func (p *page) addMessages(s snapshot, matches func(*row) bool) {
-	for sev := critical; sev >= debug; sev-- {
-		p.addGroup(sev.String(), s.messages, func(r *row) bool { return r.severity == sev && matches(r) })
-	}
-	p.addGroup("stale", s.stale, matches)
-}
+// At returns when Redis was read.
+func (p *page) At() time.Time { return p.snapshot.at }
 
-func (p *page) addGroup(title string, messages []*message, matches func(*row) bool) {
-	g := &group{Title: title}
-	for _, m := range messages {
-		if !matches(&m.row) {
-			continue
-		}
-		room := maxMessages
-		if m.New || m.Surging() {
-			room *= 2
-		}
-		if !p.opens(&m.row) && len(g.Bars) >= room {
-			g.More++
-			continue
-		}
-		g.Bars, g.scale = append(g.Bars, bar{m, g}), max(g.scale, m.Count, m.Previous)
-		p.LowerBounds = p.LowerBounds || m.LowerBound || m.PreviousLowerBound
-	}
-	if len(g.Bars) > 0 {
-		p.Groups = append(p.Groups, g)
-	}
-}
+// Empty reports whether Redis holds no logs at all.
+func (p *page) Empty() bool { return len(p.snapshot.services) == 0 }
 
-// opens reports whether r is the row to show opened, and notes that it was found.
-func (p *page) opens(r *row) bool {
-	p.Gone = p.Gone && r.ID != p.Open
-	return r.ID == p.Open
+// Partial reports whether there may be more services.
+func (p *page) Partial() bool { return p.snapshot.partial }
+
+// Unknown reports whether no service has the name that is asked for.
+func (p *page) Unknown() bool {
+	return p.Name != "" && p.snapshot != nil && p.snapshot.byName[p.Name] == nil
 }
 
 // Filtered reports whether the level or the text leaves anything out.
 func (p *page) Filtered() bool { return p.Level != debug || p.Text != "" }
 
-// Quiet reports whether nothing that the page selects was counted this hour.
-func (p *page) Quiet() bool {
-	return !slices.ContainsFunc(p.Groups, func(g *group) bool {
-		return slices.ContainsFunc(g.Bars, func(b bar) bool { return !b.Stale && b.Count > 0 })
-	})
-}
-
-// Severities returns their names, mildest first.
-func (*page) Severities() []string { return severities }
-
-// Ago returns how long ago t was. It goes on counting while Redis is out of reach.
-func (*page) Ago(t time.Time) string { return ago(time.Since(t)) }
-
-// Width returns the length of a bar of n, as a percentage that is visible unless n is zero.
-func (b bar) Width(n int64) string {
-	if n == 0 {
-		return "0"
-	}
-	return fmt.Sprintf("%.1f%%", max(100*float64(n)/float64(b.group.scale), 1.5))
-}
-
-// Days returns the lines in runs of the same date, so that a row needs only its time.
-func (p *page) Days() []day {
-	var days []day
-	for _, l := range p.Lines {
-		date := l.at.UTC().Format(time.DateOnly)
-		if len(days) == 0 || days[len(days)-1].Date != date {
-			days = append(days, day{Date: date, Known: !l.at.IsZero(), Today: date == p.At.UTC().Format(time.DateOnly)})
+// Behind returns how many services have logged since they were last read.
+func (p *page) Behind() (n int) {
+	for _, svc := range p.counts.covered(p.Name) {
+		if svc.behind {
+			n++
 		}
-		last := &days[len(days)-1]
-		last.Lines = append(last.Lines, l)
 	}
-	return days
+	return n
 }
 
-type day struct {
-	Date         string
-	Known, Today bool
-	Lines        []*line
+// NameWidth returns the characters to leave for a line's service, in steps that the style sheet knows.
+func (p *page) NameWidth() (width int) {
+	const step, most = 4, 20
+	if p.Name != "" {
+		return 0
+	}
+	for _, svc := range p.snapshot.services {
+		width = max(width, utf8.RuneCountInString(svc.Name))
+	}
+	return min((width+step-1)/step*step, most)
+}
+
+// A document is a whole page, for a browser that has none of it.
+type document struct {
+	Query query
+	Visit string
+	update
+}
+
+// List returns the rows of a list.
+func (d document) List(name string) template.HTML {
+	var b strings.Builder
+	for _, piece := range d.Lists[name] {
+		b.WriteString(piece.Row)
+	}
+	return template.HTML(b.String())
 }

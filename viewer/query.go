@@ -4,29 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 const (
-	maxQueryBytes = 8192
+	maxQueryBytes = 32 << 10
 	maxNameBytes  = 512
-	maxTextRunes  = 200
+	maxOpen       = 50
+	maxTextRunes  = 5000 // room for the terms of a long message and its cause
 )
-
-// A filter selects what a page shows. The zero filter selects everything.
-type filter struct {
-	Name  string
-	Level severity // and those above
-	Text  string
-}
 
 // A query is what a request asks for.
 type query struct {
 	filter
-	open  string // the ID of a row to show opened
+	open  []string // the IDs of the rows to show opened
+	more  string   // the title of the group of messages to show in full
+	Span  *span
 	asset string
-	poll  bool // the script is asking, not a person
+	poll  poll
+	kept  []string // the pairs, as they came, that a link keeps unless it sets them
+}
+
+// A poll is what the script adds to the page's query.
+type poll struct {
+	visit   string   // empty if a person is asking
+	have    []string // the versions that the browser holds
+	reading bool     // it keeps lines that are no longer sent
+	paused  int64    // the ID of the snapshot to stay at, or zero
 }
 
 // parseQuery ignores the parameters that it does not know: they may be the application's.
@@ -35,12 +42,15 @@ func parseQuery(raw string) (query, error) {
 		key, _, _ := strings.Cut(raw[strings.LastIndexByte(raw[:maxQueryBytes], '&')+1:], "=")
 		return query{}, badParameter(key, fmt.Errorf("takes the query past %d bytes", maxQueryBytes))
 	}
-	var q query
+	q := query{Span: hour}
 	seen := make(map[string]bool)
 	// url.ParseQuery would not say which parameter is malformed.
 	for pair := range strings.SplitSeq(raw, "&") {
 		key, escaped, _ := strings.Cut(pair, "=")
 		set := parameters[key]
+		if set == nil && pair != "" || escaped != "" && key != "open" && !strings.HasPrefix(key, "poll") {
+			q.kept = append(q.kept, pair)
+		}
 		if set == nil {
 			continue
 		}
@@ -68,7 +78,7 @@ var parameters = map[string]func(q *query, value string) error{
 	},
 	"level": func(q *query, value string) error {
 		q.Level = severityNamed(value)
-		return require(q.Level >= debug, "one of "+strings.Join(severities, ", "))
+		return require(q.Level >= debug, "one of "+strings.Join(severityNames(), ", "))
 	},
 	"q": func(q *query, value string) error {
 		q.Text = strings.TrimSpace(value)
@@ -76,17 +86,41 @@ var parameters = map[string]func(q *query, value string) error{
 			fmt.Sprintf("at most %d characters of UTF-8", maxTextRunes))
 	},
 	"open": func(q *query, value string) error {
-		q.open = value
-		return require(isDigest(value), "the ID of a line or a message")
+		q.open = strings.Split(value, ",")
+		return require(areIDs(q.open, maxOpen), fmt.Sprintf("the IDs of at most %d lines or messages", maxOpen))
+	},
+	"since": func(q *query, value string) error {
+		q.Span = days
+		return require(value == days.Since, days.Since)
+	},
+	"more": func(q *query, value string) error {
+		q.more = value
+		return require(value == staleTitle || severityNamed(value) >= debug, "a severity, or "+staleTitle)
 	},
 	"asset": func(q *query, value string) error {
 		q.asset = value
 		return require(assets[value].content != nil, "the name of one of the page's files")
 	},
 	"poll": func(q *query, value string) error {
-		q.poll = true
-		return require(value == "1", "1")
+		q.poll.visit = value
+		return require(isID(value), "the ID of a page")
 	},
+	"poll.have": func(q *query, value string) error {
+		q.poll.have = strings.Split(value, ",")
+		return nil
+	},
+	"poll.reading": func(q *query, value string) (err error) {
+		q.poll.reading, err = strconv.ParseBool(value)
+		return err
+	},
+	"poll.paused": func(q *query, value string) (err error) {
+		q.poll.paused, err = strconv.ParseInt(value, 10, 64)
+		return err
+	},
+}
+
+func areIDs(ids []string, limit int) bool {
+	return len(ids) <= limit && !slices.ContainsFunc(ids, func(id string) bool { return !isID(id) })
 }
 
 func require(ok bool, what string) error {
@@ -94,31 +128,4 @@ func require(ok bool, what string) error {
 		return nil
 	}
 	return errors.New("must be " + what)
-}
-
-// URL returns the relative URL of the page that f selects.
-func (f filter) URL() string {
-	v := make(url.Values)
-	if f.Name != "" {
-		v.Set("name", f.Name)
-	}
-	if f.Level != debug {
-		v.Set("level", f.Level.String())
-	}
-	if f.Text != "" {
-		v.Set("q", f.Text)
-	}
-	return "?" + v.Encode()
-}
-
-// WithName returns f for another service, or for all if name is empty.
-func (f filter) WithName(name string) filter {
-	f.Name = name
-	return f
-}
-
-// WithLevel returns f for the named severity and those above.
-func (f filter) WithLevel(name string) filter {
-	f.Level = severityNamed(name)
-	return f
 }

@@ -1,15 +1,17 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/redislog/redislog"
 )
 
-// maxAge is how long a service that looks unchanged goes unread. Its rates move
+// maxAge is how long a service that looks unchanged goes unread. Its trends move
 // with the clock, and a late record changes nothing in its summary.
 const maxAge = 15 * time.Second
 
@@ -20,71 +22,135 @@ func shareOf(n int) int { return min(max(60_000/max(n, 1), maxLines), 1000) }
 type service struct {
 	redislog.Service
 	contents
+
+	row    serviceRow
+	html   func() string // of row
+	behind bool          // it was due to be read, but there was no time
 }
 
-// contents are a service's lines and messages, as of some read.
+// contents are a service's lines and counts, as of some read.
 type contents struct {
-	readAt          time.Time        // zero if never read
-	summary         redislog.Service // as it was just before
-	lines           []*line
-	messages, stale []*message
-	cut             bool // Redis holds more messages
+	readAt   time.Time        // zero if never read
+	now      time.Time        // the same by Redis's clock
+	summary  redislog.Service // as it was just before
+	lines    []*line          // the newest first
+	oldest   []*line          // of each severity that has any
+	messages []*message       // in order of rank
+	cut      bool             // Redis holds more messages
+	activity [][]int64        // by severity and column of the chart
 }
 
-// Quiet reports whether s has logged nothing this hour.
-func (s *service) Quiet() bool { return s.worst() < debug && s.LastLogged.Before(s.Hour) }
+// A serviceRow is a service as one page shows it.
+type serviceRow struct {
+	redislog.Service // with the totals of the span
+	Selected         bool
+}
 
-// worst returns the highest severity of this hour, or a negative one. Debug ranks
-// with info, because neither is a sign of trouble.
-func (s *service) worst() severity {
-	for i, total := range slices.Backward(s.Totals) {
-		if total.Count > 0 {
-			return max(severity(i), info)
+// setRow takes over the row of last, which may be nil, unless it has changed.
+func (s *service) setRow(span *span, last *service) {
+	row := serviceRow{Service: s.Service}
+	if span == days {
+		row.Totals = slices.Clone(row.Totals)
+		for sev, hours := range s.activity {
+			row.Totals[sev].Count = 0
+			for _, n := range hours {
+				row.Totals[sev].Count += n
+			}
 		}
 	}
-	return -1
+	s.row, s.html = row, sync.OnceValue(func() string { return render("service", row) })
+	if last != nil && sameSummary(row.Service, last.row.Service) {
+		s.html = last.html
+	}
 }
 
-func (s *service) changed() bool {
-	return !s.LastLogged.Equal(s.summary.LastLogged) || !s.Hour.Equal(s.summary.Hour) || !slices.Equal(s.Totals, s.summary.Totals)
+// Quiet reports whether the service has logged nothing in the span.
+func (r serviceRow) Quiet() bool {
+	worst, _ := trouble(r.Totals)
+	return worst < debug && r.LastLogged.Before(r.Hour)
 }
 
-func (s *service) due(now time.Time) bool { return s.changed() || now.Sub(s.readAt) > maxAge }
+// trouble returns the highest severity that has records, or a negative one, and
+// how many it has. Below warning all rank the same: they are no sign of trouble.
+func trouble(totals []redislog.Total) (worst severity, count int64) {
+	for i, total := range slices.Backward(totals) {
+		if total.Count > 0 && severity(i) <= info {
+			return info, 0
+		} else if total.Count > 0 {
+			return severity(i), total.Count
+		}
+	}
+	return -1, 0
+}
 
-func (s *service) read(ctx context.Context, reader *redislog.Reader, limit int) error {
+func worstFirst(a, b *service) int {
+	worstA, countA := trouble(a.row.Totals)
+	worstB, countB := trouble(b.row.Totals)
+	return cmp.Or(cmp.Compare(worstB, worstA), cmp.Compare(countB, countA))
+}
+
+func sameSummary(a, b redislog.Service) bool {
+	return a.LastLogged.Equal(b.LastLogged) && a.Hour.Equal(b.Hour) && slices.Equal(a.Totals, b.Totals)
+}
+
+// due reports whether s is to be read again. The counts of days can wait.
+func (s *service) due(span *span, now time.Time) bool {
+	return now.Sub(s.readAt) > maxAge || span == hour && !sameSummary(s.Service, s.summary)
+}
+
+func (s *service) read(ctx context.Context, src *source, limit int) error {
 	c := contents{readAt: time.Now(), summary: s.Service}
-	q := redislog.Query{Names: []string{s.Name}, Limit: limit, Examples: true}
-	lines, err := climb(ctx, q, func(l redislog.Line) string { return l.Severity },
-		func(ctx context.Context, q redislog.Query) ([]redislog.Line, bool, error) {
-			lines, err := reader.Recent(ctx, q)
-			return lines, len(lines) == limit, err
-		})
-	if err != nil {
+	q := redislog.Query{Names: []string{s.Name}, Limit: limit, Examples: true, Fold: true}
+	if src.span == days {
+		q.Since = days.start(0, c.readAt)
+	} else if err := c.readLines(ctx, src, q, s.lines); err != nil {
 		return err
 	}
-	messages, err := climb(ctx, q, func(m *message) string { return m.Severity },
-		func(ctx context.Context, q redislog.Query) ([]*message, bool, error) {
-			ranking, err := reader.Common(ctx, q)
-			cut := ranking.More+ranking.MoreStale > 0
-			c.cut = c.cut || cut
-			return newMessages(ranking), cut, err
-		})
-	if err != nil {
+	if err := c.readCounts(ctx, src, q); err != nil {
 		return err
-	}
-	// The Reader takes a name to mean its cleaned form too, which is another service.
-	c.lines = newLines(slices.DeleteFunc(lines, func(l redislog.Line) bool { return l.Name != s.Name }))
-	for _, m := range messages {
-		switch {
-		case m.Name != s.Name:
-		case m.Stale:
-			c.stale = append(c.stale, m)
-		default:
-			c.messages = append(c.messages, m)
-		}
 	}
 	s.contents = c
 	return nil
+}
+
+func (c *contents) readLines(ctx context.Context, src *source, q redislog.Query, last []*line) error {
+	lines, err := climb(ctx, q, func(l redislog.Line) string { return l.Severity },
+		func(ctx context.Context, q redislog.Query) ([]redislog.Line, bool, error) {
+			lines, err := src.reader.Recent(ctx, q)
+			return lines, len(lines) == q.Limit, err
+		})
+	// The Reader takes a name to mean its cleaned form too, which is another service.
+	lines = slices.DeleteFunc(lines, func(l redislog.Line) bool { return l.Name != c.summary.Name })
+	c.lines = newLines(lines, last, func() int64 { return src.serial.Add(1) })
+	c.oldest = oldestOf(c.lines)
+	slices.SortFunc(c.lines, newestFirst)
+	return err
+}
+
+func (c *contents) readCounts(ctx context.Context, src *source, q redislog.Query) error {
+	messages, err := climb(ctx, q, func(m *message) string { return m.Severity },
+		func(ctx context.Context, q redislog.Query) ([]*message, bool, error) {
+			ranking, err := src.reader.Common(ctx, q)
+			cut := ranking.More+ranking.MoreStale > 0
+			if c.activity == nil { // the first answer has every severity
+				c.now, c.cut, c.activity = ranking.Now, cut, c.activityIn(ranking, src.span)
+			}
+			return newMessages(ranking), cut, err
+		})
+	c.messages = slices.DeleteFunc(messages, func(m *message) bool { return m.Name != c.summary.Name })
+	return err
+}
+
+func (c *contents) activityIn(ranking redislog.Ranking, span *span) [][]int64 {
+	activity := make([][]int64, len(severities))
+	for _, a := range ranking.Activity {
+		if a.Name == c.summary.Name && span == days {
+			activity[severityNamed(a.Severity)] = a.Hours
+		} else if a.Name == c.summary.Name {
+			activity[severityNamed(a.Severity)] = a.Minutes
+		}
+	}
+	return activity
 }
 
 // climb returns what ask finds for q at every level. While the answer is full it
@@ -95,7 +161,7 @@ func climb[T any](ctx context.Context, q redislog.Query, severityOf func(T) stri
 ) ([]T, error) {
 	var all []T
 	for from := debug; ; {
-		q.Level = levels[from]
+		q.Level = severities[from].Level
 		var full bool
 		answer, err := within(ctx, func(ctx context.Context) (answer []T, err error) {
 			answer, full, err = ask(ctx, q)

@@ -11,19 +11,26 @@ import (
 type severity int
 
 var (
-	severities = []string{"debug", "info", "warning", "error", "critical"}
-	levels     = []slog.Level{slog.LevelDebug, slog.LevelInfo, slog.LevelWarn, slog.LevelError, redislog.LevelCritical}
+	severities = redislog.Severities()
+
+	debug    = severityOf(slog.LevelDebug)
+	info     = severityOf(slog.LevelInfo)
+	critical = severityOf(redislog.LevelCritical)
 )
 
-const (
-	debug severity = iota
-	info
-	_
-	_
-	critical
-)
+func severityOf(level slog.Level) severity { return severityNamed(redislog.SeverityOf(level).Name) }
 
 // severityNamed returns a negative severity for an unknown name.
-func severityNamed(name string) severity { return severity(slices.Index(severities, name)) }
+func severityNamed(name string) severity {
+	return severity(slices.IndexFunc(severities, func(s redislog.Severity) bool { return s.Name == name }))
+}
 
-func (s severity) String() string { return severities[s] }
+func severityNames() []string {
+	names := make([]string, len(severities))
+	for i, s := range severities {
+		names[i] = s.Name
+	}
+	return names
+}
+
+func (s severity) String() string { return severities[s].Name }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog"
@@ -19,44 +20,104 @@ const (
 // A snapshot is all that any page can show, so that a filter costs Redis nothing.
 // What it points to never changes.
 type snapshot struct {
-	at       time.Time  // zero if Redis has never answered
+	at       time.Time
+	serial   int64      // no line has a higher one
 	services []*service // the worst first
+	byName   map[string]*service
 	lines    []*line    // the newest first
-	messages []*message // the most common first
-	stale    []*message // the latest hour first
+	messages []*message // in order of rank
 	partial  bool       // the search for names may have missed some
-	failure  string     // why Redis could not be read since
+
+	charts sync.Map // of a filter with no text, a func() []string
 }
 
-// next reads the snapshot that follows s. It reads each service on its own, so
-// that a noisy one cannot crowd out another, and only if it may have changed.
-func (s snapshot) next(ctx context.Context, reader *redislog.Reader) (snapshot, error) {
-	names, err := within(ctx, func(ctx context.Context) ([]redislog.Service, error) { return reader.Names(ctx) })
+func (s *snapshot) id() int64 { return s.at.UnixMilli() }
+
+// linesOf returns the lines of the named service, or of all, the newest first.
+func (s *snapshot) linesOf(name string) []*line {
+	if name == "" {
+		return s.lines
+	}
+	if svc := s.byName[name]; svc != nil {
+		return svc.lines
+	}
+	return nil
+}
+
+// messagesOf returns the messages of the named service, or of all.
+func (s *snapshot) messagesOf(name string) []*message {
+	if name == "" {
+		return s.messages
+	}
+	if svc := s.byName[name]; svc != nil {
+		return svc.messages
+	}
+	return nil
+}
+
+// covered returns the named service, or all.
+func (s *snapshot) covered(name string) []*service {
+	if name == "" {
+		return s.services
+	}
+	if svc := s.byName[name]; svc != nil {
+		return []*service{svc}
+	}
+	return nil
+}
+
+// chart returns the rows of f's chart, which are rendered once for all pages.
+func (s *snapshot) chart(span *span, f filter) []string {
+	services := s.covered(f.Name)
+	rows := func() []string { return chart(span, services, f.Level) }
+	if len(services) == 0 { // any name can be asked for
+		return rows()
+	}
+	once, _ := s.charts.LoadOrStore(filter{Name: f.Name, Level: f.Level}, sync.OnceValue(rows))
+	return once.(func() []string)()
+}
+
+// A source reads snapshots, one at a time.
+type source struct {
+	reader *redislog.Reader
+	span   *span        // lines are read only for the hour
+	serial atomic.Int64 // of the last line that was made
+}
+
+// read returns the snapshot that follows last, which may be nil. It reads each service
+// on its own, so that a noisy one cannot crowd out another, and only if it may have changed.
+func (src *source) read(ctx context.Context, last *snapshot) (*snapshot, error) {
+	names, err := within(ctx, func(ctx context.Context) ([]redislog.Service, error) { return src.reader.Names(ctx) })
 	if err != nil {
-		return snapshot{}, err
+		return nil, err
 	}
-	next := snapshot{at: time.Now(), partial: reader.Partial()}
-	known := make(map[string]contents, len(s.services))
-	for _, old := range s.services {
-		known[old.Name] = old.contents
-	}
+	last = cmp.Or(last, new(snapshot))
+	next := &snapshot{at: time.Now(), partial: src.reader.Partial(), byName: make(map[string]*service, len(names))}
 	var due []*service
 	for _, summary := range names {
-		svc := &service{summary, known[summary.Name]}
-		next.services = append(next.services, svc)
-		if svc.due(next.at) {
+		svc := &service{Service: summary}
+		if known := last.byName[svc.Name]; known != nil {
+			svc.contents = known.contents
+		}
+		next.services, next.byName[svc.Name] = append(next.services, svc), svc
+		if svc.due(src.span, next.at) {
 			due = append(due, svc)
 		}
 	}
-	if err := readInTurn(ctx, reader, due, shareOf(len(names))); err != nil {
-		return snapshot{}, err
+	if err := src.readInTurn(ctx, due, shareOf(len(names))); err != nil {
+		return nil, err
+	}
+	next.serial = src.serial.Load()
+	for _, svc := range next.services {
+		svc.setRow(src.span, last.byName[svc.Name])
+		svc.behind = svc.due(src.span, next.at) && !sameSummary(svc.Service, svc.summary)
 	}
 	next.merge()
 	return next, nil
 }
 
 // readInTurn reads as many services as the budget allows, the longest unread first.
-func readInTurn(ctx context.Context, reader *redislog.Reader, due []*service, limit int) error {
+func (src *source) readInTurn(ctx context.Context, due []*service, limit int) error {
 	slices.SortStableFunc(due, func(a, b *service) int { return a.readAt.Compare(b.readAt) })
 	queue := make(chan *service, len(due))
 	for _, svc := range due {
@@ -74,7 +135,7 @@ func readInTurn(ctx context.Context, reader *redislog.Reader, due []*service, li
 				if ctx.Err() != nil || time.Now().After(deadline) {
 					return
 				}
-				if err := svc.read(ctx, reader, limit); err != nil {
+				if err := svc.read(ctx, src, limit); err != nil {
 					fail(err)
 				}
 			}
@@ -88,21 +149,10 @@ func (s *snapshot) merge() {
 	for _, svc := range s.services {
 		s.lines = append(s.lines, svc.lines...)
 		s.messages = append(s.messages, svc.messages...)
-		s.stale = append(s.stale, svc.stale...)
 	}
-	slices.SortFunc(s.lines, func(a, b *line) int {
-		if c := b.at.Compare(a.at); c != 0 {
-			return c
-		}
-		return cmp.Or(cmp.Compare(a.Name, b.Name), b.position-a.position)
-	})
-	slices.SortStableFunc(s.messages, byCount)
-	slices.SortStableFunc(s.stale, func(a, b *message) int { return cmp.Or(b.Hour.Compare(a.Hour), byCount(a, b)) })
-	slices.SortStableFunc(s.services, func(a, b *service) int { return cmp.Compare(b.worst(), a.worst()) })
-}
-
-func byCount(a, b *message) int {
-	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.Previous, a.Previous))
+	slices.SortFunc(s.lines, newestFirst)
+	slices.SortFunc(s.messages, byRank)
+	slices.SortStableFunc(s.services, worstFirst)
 }
 
 func within[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {

@@ -1,5 +1,5 @@
 // Package viewer serves a live, read-only page over a [redislog.Reader]: the
-// services, their most common messages and their newest lines.
+// services, their most common messages with their causes, and their newest lines.
 //
 // The page shows logs to whoever can reach it, so mount it behind the
 // application's own authentication.
@@ -7,8 +7,14 @@ package viewer
 
 import (
 	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
 	"net/http"
 	"strconv"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/redislog/redislog"
 )
@@ -22,11 +28,45 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 //
 // All open pages share one read of Redis, at most once a second, whatever their
 // filters. With no page open the handler runs no goroutine and sends nothing.
-func New(reader *redislog.Reader) http.Handler {
-	return &handler{cache{reader: reader}}
+func New(reader *redislog.Reader, opts ...Option) http.Handler {
+	h := &handler{
+		hour:   cache{source: &source{reader: reader, span: hour}, minRest: time.Second},
+		days:   cache{source: &source{reader: reader, span: days}, minRest: 5 * time.Second},
+		visits: memory[string, visit]{limit: maxVisits},
+		paused: memory[int64, snapshot]{limit: maxPaused},
+	}
+	for _, opt := range opts {
+		opt(h)
+	}
+	return h
 }
 
-type handler struct{ cache cache }
+// An Option changes the page that [New] serves.
+type Option func(*handler)
+
+// WithRedisName has the page say which Redis it reads, as in "db.example.com:6379".
+// Everyone who sees the page sees the name, so leave any password out.
+func WithRedisName(name string) Option { return func(h *handler) { h.redisName = name } }
+
+type handler struct {
+	redisName  string
+	hour, days cache
+	visits     memory[string, visit]
+	paused     memory[int64, snapshot] // by ID
+}
+
+const (
+	maxVisits = 500
+	maxPaused = 8
+)
+
+// A visit is what the server remembers of one open page. Forgetting it costs a
+// longer answer, and the lines that Redis has trimmed since.
+type visit struct {
+	mu     sync.Mutex
+	sent   sent
+	search search
+}
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
@@ -47,27 +87,77 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Cache-Control", "private, max-age=86400")
 		a := assets[q.asset]
 		respond(w, r, http.StatusOK, a.contentType, a.content)
+	case q.poll.visit != "":
+		h.servePoll(w, r, q)
 	default:
 		h.servePage(w, r, q)
 	}
 }
 
 func (h *handler) servePage(w http.ResponseWriter, r *http.Request, q query) {
-	p := newPage(h.cache.get(), q)
-	var body bytes.Buffer
-	if err := templates.ExecuteTemplate(&body, "page", p); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
+	q.poll = poll{visit: newID()}
+	p, u := h.show(q)
 	status := http.StatusOK
-	switch {
-	case q.poll: // An error every second could get the application taken out of its load balancer.
-	case p.Failure != "":
+	if p.Failure != "" {
 		status = http.StatusServiceUnavailable
-	case p.Unknown:
+	} else if p.Unknown() {
 		status = http.StatusNotFound
 	}
+	var body bytes.Buffer
+	execute(&body, "page", document{q, q.poll.visit, u})
 	respond(w, r, status, "text/html; charset=utf-8", body.Bytes())
+}
+
+// servePoll answers 200 whatever has failed: an error every second could get the
+// application taken out of its load balancer.
+func (h *handler) servePoll(w http.ResponseWriter, r *http.Request, q query) {
+	_, u := h.show(q)
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	encoder.Encode(u) // strings and numbers, into memory
+	respond(w, r, http.StatusOK, "application/json", compress(w, r, body.Bytes()))
+}
+
+// show returns the page that q asks for, and what its browser lacks of it.
+func (h *handler) show(q query) (*page, update) {
+	p := &page{query: q, RedisName: h.redisName}
+	p.snapshot, p.Failure = h.hour.current()
+	if id := q.poll.paused; id != 0 {
+		p.snapshot = h.paused.get(id, func() *snapshot { return h.hour.earlier(id) })
+	}
+	if p.counts = p.snapshot; q.Span == days && p.snapshot != nil {
+		var failure string
+		p.counts, failure = h.days.current()
+		p.Failure = cmp.Or(p.Failure, failure)
+	}
+	v := h.visits.get(q.poll.visit, func() *visit { return new(visit) })
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	u := v.sent.update(p.lists(&v.search), q)
+	if u.Title = p.Title(); p.counts != nil {
+		u.At = p.snapshot.id()
+	}
+	return p, u
+}
+
+var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// compress leaves alone what another site asks for: it could guess at logged
+// text from the sizes of the answers to its queries.
+func compress(w http.ResponseWriter, r *http.Request, body []byte) []byte {
+	site := r.Header.Get("Sec-Fetch-Site")
+	if len(body) < 500 || site != "" && site != "same-origin" || !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		return body
+	}
+	var out bytes.Buffer
+	z := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(z)
+	z.Reset(&out)
+	z.Write(body)
+	z.Close()
+	w.Header().Set("Content-Encoding", "gzip")
+	return out.Bytes()
 }
 
 func respond(w http.ResponseWriter, r *http.Request, status int, contentType string, body []byte) {

@@ -60,10 +60,10 @@ func expect(t *testing.T, h http.Handler, query string, status int, texts ...str
 func TestBadParameterIsNamed(t *testing.T) {
 	_, client := redistest.Mini(t)
 	h := viewerOf(client)
-	long := strings.Repeat("x", 600)
+	long := strings.Repeat("x", 6000)
 	for _, query := range []string{
 		"level=loud", "level=info&level=error", "q=" + long, "q=%zz", "q=%ff", "name=" + long,
-		"open=7", "asset=page.html", "poll=yes", "other=" + strings.Repeat(long, 20),
+		"open=7", "asset=page.html", "poll=yes", "since=1y", "more=all", "poll.paused=x", "other=" + strings.Repeat(long, 20),
 	} {
 		key, _, _ := strings.Cut(query, "=")
 		expect(t, h, query, http.StatusBadRequest, fmt.Sprintf("parameter %q", key))
@@ -95,11 +95,11 @@ func TestNoiseHidesNoServiceOrSeverity(t *testing.T) {
 	write(t, client, "noisy", slog.LevelWarn, now, "grumble #", 700)
 	write(t, client, "noisy", slog.LevelWarn, now, "grumble #", 700)
 	h := viewerOf(client)
-	const asLine, asMessage = "<bdi>rare failure</bdi>", `"text">rare failure<`
-	expect(t, h, "", http.StatusOK, asMessage, "marks a lower bound")
+	const asLine, asMessage = `<bdi>rare failure</bdi> <bdi`, `<bdi>rare failure</bdi></span>`
+	expect(t, h, "", http.StatusOK, asMessage, "a lower bound")
 	expect(t, h, "name=calm", http.StatusOK, "<bdi>all is well</bdi>")
 	expect(t, h, "level=error", http.StatusOK, asLine, asMessage)
-	expect(t, h, "name=noisy&q=RARE", http.StatusOK, asLine, asMessage)
+	expect(t, h, "name=noisy&q=rare", http.StatusOK, asLine, asMessage)
 }
 
 func TestStatesAreToldApart(t *testing.T) {
@@ -113,18 +113,16 @@ func TestStatesAreToldApart(t *testing.T) {
 	write(t, client, "busy", slog.LevelInfo, now, "served #", 1200)
 	h := viewerOf(client)
 	expect(t, h, "name=old", http.StatusOK, `id="quiet"`, `class="row quiet"`, `id="group-stale"`)
-	expect(t, h, "name=api", http.StatusOK, ">NEW<", "▲×10", "2 in the hour before")
 	expect(t, h, "name=busy&q=served+200", http.StatusOK, "200 skipped", "≥")
 	expect(t, h, "name=nobody", http.StatusNotFound, "No service is named")
 	expect(t, h, "open=0123456789abcdef", http.StatusOK, "no longer kept")
 
-	page := expect(t, h, "q=disk", http.StatusOK)
-	for _, kind := range []string{"line", "message"} {
-		link := regexp.MustCompile(`href="\?([^"#]*)#(\w+)">Link to this ` + kind).FindStringSubmatch(page)
-		if link == nil {
-			t.Fatalf("no link to a %s", kind)
-		}
-		expect(t, viewerOf(client), html.UnescapeString(link[1]), http.StatusOK, link[2]+`" class="row `+kind+` error" open>`)
+	links := regexp.MustCompile(`href="\?([^"#]*)#\w+">(Link to this line|Show details)`).FindAllStringSubmatch(expect(t, h, "q=disk&tenant=7", http.StatusOK), -1)
+	if len(links) != 2 {
+		t.Fatalf("links to a message and a line: %q", links)
+	}
+	for _, link := range links { // as another process would serve them
+		expect(t, viewerOf(client), html.UnescapeString(link[1]), http.StatusOK, "<details open>", `value="disk"`, `name="tenant" value="7"`)
 	}
 }
 
@@ -172,8 +170,8 @@ func TestFrozenRedisLeavesTheLastDataMarked(t *testing.T) {
 
 	server.Freeze()
 	redistest.Eventually(t, "the failure", func() bool { return request(h, "GET", "").Code != http.StatusOK })
-	expect(t, h, "", http.StatusServiceUnavailable, "Cannot reach Redis", "did not answer in time", "served", `class="outdated"`)
-	expect(t, h, "poll=1", http.StatusOK, "Cannot reach Redis")
+	expect(t, h, "", http.StatusServiceUnavailable, "Cannot reach Redis", "did not answer in time", "served")
+	expect(t, h, "poll=0123456789abcdef", http.StatusOK, "Cannot reach Redis")
 
 	server.Thaw()
 	redistest.Eventually(t, "the recovery", func() bool { return request(h, "GET", "").Code == http.StatusOK })

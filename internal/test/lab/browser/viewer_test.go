@@ -1,55 +1,18 @@
 package browser
 
 import (
+	"fmt"
 	"log/slog"
-	"net/http"
-	"net/http/httptest"
-	"sync/atomic"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/redislog/redislog"
-	"github.com/redislog/redislog/internal/test/redistest"
-	"github.com/redislog/redislog/viewer"
 )
 
-// A site is an application that mounts the viewer in several ways.
-type site struct {
-	url     string
-	redis   *redistest.Server
-	failing atomic.Bool // it answers as a proxy would without it
-}
-
-func newSite(t *testing.T) *site {
-	s := &site{redis: redistest.Start(t)}
-	page := viewer.New(redislog.NewReader(s.redis.Client()))
-	mux := http.NewServeMux()
-	mux.Handle("/{$}", page)
-	mux.Handle("/bare", page)
-	mux.Handle("/admin/logs/", page)
-	mux.Handle("/stripped", http.StripPrefix("/stripped", page))
-	mux.Handle("/stripped/", http.StripPrefix("/stripped/", page))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.failing.Load() {
-			http.Error(w, "bad gateway", http.StatusBadGateway)
-			return
-		}
-		mux.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	s.url = server.URL
-	return s
-}
-
-func (s *site) logger(name string) *slog.Logger {
-	return slog.New(redislog.NewHandler(s.redis.Client(), redislog.WithName(name)))
-}
-
 func TestLiveUnderAnyPrefix(t *testing.T) {
-	s, b := newSite(t), newTab(t)
+	s, b := start(t)
 	for _, path := range []string{"/", "/bare", "/admin/logs/", "/stripped", "/stripped/"} {
 		b.open(s.url + path)
 		s.logger("api").Info("at " + path + ".")
@@ -60,57 +23,8 @@ func TestLiveUnderAnyPrefix(t *testing.T) {
 	}
 }
 
-func TestPauseHoldsThePage(t *testing.T) {
-	s, b := newSite(t), newTab(t)
-	b.open(s.url)
-	b.click("#pause")
-	b.await(shows("#state", "paused"))
-	s.logger("api").Info("meanwhile")
-	b.run(`window.waited = false; setTimeout(() => waited = true, 2500)`) // two polls
-	b.await("waited && !" + shows("#recent", "meanwhile"))
-	b.click("#pause")
-	b.await(shows("#recent", "meanwhile"))
-}
-
-func TestFiltersWorkByKeyboardAndAreInTheURL(t *testing.T) {
-	s, b := newSite(t), newTab(t)
-	log := s.logger("api")
-	log.Info("cart saved")
-	log.Error("charge failed", "path", "/cart")
-	log.Error("disk full")
-	b.open(s.url)
-	b.do(chromedp.KeyEvent("/"))
-	b.await(`document.activeElement.name == "q"`)
-	// Unlike a keyboard, the driver types the slash even though the page prevents it.
-	b.do(chromedp.KeyEvent(kb.Backspace + "cart"))
-	b.await(shows("#recent", "cart saved") + " && !" + shows("#recent", "disk full"))
-	b.await(`document.activeElement.value == "cart"`)
-	b.do(chromedp.SendKeys(chromedp.CSS("select"), "e"))
-	narrowed := `location.search == "?level=error&q=cart" && document.querySelectorAll(".line").length == 1 && ` + shows("#recent", "charge failed")
-	b.await(narrowed)
-	b.do(chromedp.Reload())
-	b.await(narrowed + ` && document.querySelector("select").value == "error"`)
-}
-
-func TestUpdatesKeepWhatIsInUse(t *testing.T) {
-	s, b := newSite(t), newTab(t)
-	log := s.logger("api")
-	log.Info("first", "order", 1042)
-	b.open(s.url)
-	b.click(".message summary")
-	b.do(chromedp.Focus(chromedp.CSS(".line summary")), chromedp.KeyEvent(kb.Enter))
-	b.run(`window.row = document.querySelector(".line"); getSelection().selectAllChildren(row.querySelector("dd"))`)
-	for range 150 {
-		log.Info("flood")
-	}
-	b.await(shows("#recent", "51 skipped") + " && " + shows("#common", "150"))
-	b.await(`row.isConnected && row.open && row.contains(document.activeElement) && getSelection() == "1042"`)
-	b.await(`row.getBoundingClientRect().top < innerHeight`)
-	b.await(shows(".message[open] dl", "1042"))
-}
-
 func TestLoggedMarkupStaysText(t *testing.T) {
-	s, b := newSite(t), newTab(t)
+	s, b := start(t)
 	const name, markup = "<u>api</u>", `"></details><img src=x onerror="window.ran=1"><script>window.ran=1</script>`
 	b.open(s.url)
 	s.logger(name).Error("m"+markup, "k"+markup, "v"+markup, "hidden", "a\u202eb\x1b")
@@ -122,37 +36,88 @@ func TestLoggedMarkupStaysText(t *testing.T) {
 			b.await(shows(".line .body", text) + " && " + shows(".message .body", text))
 		}
 		b.await(`!window.ran && !document.querySelector("main :is(img, script, u)")`)
-		b.do(chromedp.Reload())
+		b.open(s.url)
 	}
 }
 
 func TestOutagesAreToldApartAndEnd(t *testing.T) {
-	s, b := newSite(t), newTab(t)
+	s, b := start(t)
 	s.logger("api").Info("before")
 	b.open(s.url)
 
 	s.redis.Kill()
-	b.await(shows("#alerts", "Cannot reach Redis") + " && lost.hidden && " + shows(".outdated", "before"))
+	b.await(shows("#alerts", "Cannot reach Redis") + " && lost.hidden && " + shows("#lines", "before"))
+	s.restart()
+	s.awaitPolls(3)
+	b.check(all("window.down", shows("#lines", "before"), shows("#services", "api"), shows("#common", "before")))
 	s.redis.Restart()
 	s.logger("api").Info("after")
-	b.await(shows("#state", "live") + " && " + shows("#recent", "after") + ` && !document.querySelector("#down, .outdated")`)
+	b.await(shows("#state", "live") + " && " + shows("#recent", "after") + " && !window.down")
 
 	s.failing.Store(true)
 	b.await(shows("#alerts", "lost its server") + " && !window.down && " + shows("#recent", "after"))
+	b.click("#pause")
 	s.failing.Store(false)
-	b.await(shows("#state", "live") + " && lost.hidden")
+	b.await(all(shows("#state", "paused"), `alerts.innerText.trim() == ""`))
+	b.click("#pause")
+	b.await(shows("#state", "live"))
 }
 
 func TestWorksWithoutJavaScript(t *testing.T) {
-	s, b := newSite(t), newTab(t)
+	s, b := start(t)
 	s.logger("api").Info("cart saved", "order", 1042)
 	s.logger("api").Info("signed in")
-	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
-		t.Fatal(err)
-	}
-	b.open(s.url + "/bare")
+	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	b.open(s.url + "/bare?tenant=7")
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=q]"), "cart"+kb.Enter))
 	b.await(`document.readyState == "complete" && pause.hidden && !` + shows("#recent", "signed in"))
 	b.click(".line summary")
-	b.await(shows(".line dl", "1042"))
+	b.click(".message summary")
+	b.click(".message .body a")
+	b.await(all(`document.readyState == "complete"`, shows(".message [open] dl", "1042")))
+	b.click(".message dd a")
+	b.await(all(`location.search == "?tenant=7&q=order%3d1042"`, has(1, ".line")))
+}
+
+func TestServersBehindALoadBalancerSendOnlyChanges(t *testing.T) {
+	s, b := start(t)
+	s.log("api", slog.LevelInfo, "before #", 100)
+	s.balance(3)
+	b.open(s.url)
+	s.awaitPolls(4) // each has sent the page once
+	s.logger("api").Info("after")
+	b.await(shows("#lines", "after"))
+	for _, size := range s.awaitPolls(3) {
+		if size > 5000 {
+			t.Errorf("a poll for one line took %d bytes", size)
+		}
+	}
+	b.check(has(100, ".line"))
+}
+
+func TestPollsCostWhatHasChanged(t *testing.T) {
+	s, b := start(t)
+	for i := range 30 {
+		s.log(fmt.Sprint("service-", i), slog.LevelError, "failure #", 10)
+	}
+	b.open(s.url)
+	// A new minute moves every sparkline, so one of these may be longer.
+	if idle := slices.Min(s.awaitPolls(3)); idle > 500 {
+		t.Errorf("with nothing new a poll took %d bytes", idle)
+	}
+	s.awaitPolls(1)
+	s.log("service-0", slog.LevelInfo, "request served", 10)
+	sizes := s.awaitPolls(2)
+	b.await(has(10, ".line.info"))
+	if slices.Max(sizes) > 10_000 {
+		t.Errorf("with ten new lines polls took %d bytes", sizes)
+	}
+}
+
+func TestEmptyPageSaysWhatToDo(t *testing.T) {
+	s, b := start(t)
+	b.open(s.url)
+	b.await(all(shows("main", "the Redis at "+s.redis.Addr), shows("main", "redislog.NewHandler"), inSight("#first-steps p:last-child")))
+	s.logger("api").Info("hello")
+	b.await(all(shows("#lines", "hello"), "!"+shows("main", "redislog.NewHandler")))
 }

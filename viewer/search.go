@@ -1,0 +1,74 @@
+package viewer
+
+import (
+	"slices"
+)
+
+const (
+	maxLines = 200
+	maxRead  = 1000 // as many as the script keeps
+)
+
+// A search finds the lines of one page, poll after poll. Redis may keep a busy
+// service's lines for only seconds, so a line that the page has shown is still
+// found by a text, by its ID, or while paused.
+type search struct {
+	filter filter
+	serial int64   // the lines up to this one have been tried with filter
+	found  []*line // the last result
+	read   []*line // what the page has kept while it is read or paused
+}
+
+// run returns the newest lines that q selects, one more than a page shows if there
+// are more, and then the others that it opens.
+func (s *search) run(snap *snapshot, q query) (newest, apart []*line) {
+	matches := q.matcher()
+	var tried int64
+	if q.Text != "" && q.filter == s.filter && snap.serial >= s.serial {
+		tried = s.serial
+	}
+	stored := snap.linesOf(q.Name)
+	for _, l := range stored {
+		if l.serial > tried && matches(&l.subject) {
+			if newest = append(newest, l); len(newest) > maxLines {
+				break
+			}
+		}
+	}
+	shown := slices.Concat(s.found, s.read)
+	if q.Text != "" || q.poll.paused != 0 {
+		newest = union(newest, shown, func(l *line) bool { return matches(&l.subject) })
+		newest = newest[:min(len(newest), maxLines+1)]
+	}
+	listed := newest[:min(len(newest), maxLines)]
+	if len(q.open) > 0 {
+		isApart := func(l *line) bool {
+			return slices.Contains(q.open, l.ID) && !slices.ContainsFunc(listed, func(m *line) bool { return m.ID == l.ID })
+		}
+		apart = union(union(nil, stored, isApart), shown, isApart)
+	}
+
+	switch {
+	case !q.poll.reading && q.poll.paused == 0:
+		s.read = nil
+	case len(s.read) < maxRead:
+		s.read = union(s.read, s.found, func(*line) bool { return true })
+	}
+	s.filter, s.serial, s.found = q.filter, snap.serial, slices.Concat(newest, apart)
+	return newest, apart
+}
+
+// union adds to lines those of others that are wanted and not there yet, and sorts them.
+func union(lines, others []*line, wanted func(*line) bool) []*line {
+	has := make(map[string]bool, len(lines))
+	for _, l := range lines {
+		has[l.ID] = true
+	}
+	for _, l := range others {
+		if wanted(l) && !has[l.ID] {
+			lines, has[l.ID] = append(lines, l), true
+		}
+	}
+	slices.SortFunc(lines, newestFirst)
+	return lines
+}
