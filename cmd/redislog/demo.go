@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"sync"
 
 	"github.com/alicebob/miniredis/v2"
 
@@ -32,9 +31,10 @@ demo-pay alone, and those keys expire within two hours.`,
 		var to server
 		to.define(flags, "write to the Redis at this `URL` (default an embedded one)")
 		serve := flags.Bool("serve", false, "keep the traffic coming, and serve the live page")
-		listen := listenFlag(flags)
+		var at access
+		at.define(flags)
 		return func(ctx context.Context) error {
-			if !*serve && *listen != defaultListen {
+			if !*serve && at.listen != defaultListen {
 				return usageError(flags, "--listen needs --serve")
 			}
 			if to.url == "" {
@@ -45,12 +45,12 @@ demo-pay alone, and those keys expire within two hours.`,
 				defer embedded.Close()
 				to.url = "redis://" + embedded.Addr()
 			}
-			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, to.prefix, *serve, *listen) })
+			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, to.prefix, *serve, at) })
 		}
 	},
 }
 
-func (c *console) demo(ctx context.Context, s source, prefix string, serve bool, listen string) error {
+func (c *console) demo(ctx context.Context, s source, prefix string, serve bool, at access) error {
 	shop, err := demo.Start(ctx, s.Client, prefix)
 	if err != nil {
 		return s.explain(err)
@@ -58,12 +58,7 @@ func (c *console) demo(ctx context.Context, s source, prefix string, serve bool,
 	defer shop.Close()
 
 	if serve {
-		var traffic sync.WaitGroup
-		defer traffic.Wait()
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		traffic.Go(func() { shop.Run(ctx) })
-		return c.serve(ctx, s, listen)
+		return c.serve(ctx, at, pagesOf(s.reader, s.Addr), shop.Run)
 	}
 
 	fmt.Fprintln(c.out, c.screen.Paint(term.Dim, "$ redislog top"))

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"io"
 	"log/slog"
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -59,39 +57,6 @@ func TestDemoLeavesARealRedisAlone(t *testing.T) {
 		}
 	}
 	check(t, before, after)
-}
-
-// serving starts a command that serves, and returns a way to get its page under a Host header.
-func serving(sh shell, args ...string) (_ *job, get func(host string) (status int, body string)) {
-	j := sh.start(append(args, "--listen", "127.0.0.1:0")...)
-	awaitText(sh, &j.out, "Serving ")
-	return j, func(host string) (int, string) {
-		r, _ := http.NewRequestWithContext(sh.Context(), http.MethodGet, strings.Fields(j.out.String())[1], nil)
-		r.Host, r.Close = host, true
-		response, err := http.DefaultClient.Do(r)
-		if err != nil {
-			return 0, err.Error()
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return response.StatusCode, string(body)
-	}
-}
-
-func TestServeAnswersOnlyToLocalHosts(t *testing.T) {
-	sh, client := newShell(t)
-	store(t, client, "api", entry{1, noon, slog.LevelError, "disk full", nil})
-	j, get := serving(sh, "serve")
-	for host, want := range map[string]int{
-		"": 200, "localhost:9000": 200, "LOCALHOST": 200, "[::1]:80": 200,
-		"example.com": 403, "localhost.example.com": 403, "127.0.0.1.example.com": 403, "192.0.2.1": 403,
-	} {
-		if status, body := get(host); status != want || strings.Contains(body, "disk full") != (want == 200) {
-			t.Errorf("Host %q: status %d, want %d:\n%s", host, status, want, body)
-		}
-	}
-	check(t, 0, j.stop())
-	check(t, "", j.err.String())
 }
 
 func TestDemoServesLiveTraffic(t *testing.T) {

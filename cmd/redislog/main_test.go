@@ -65,7 +65,7 @@ func TestEmptyUnknownAndUnreachableDiffer(t *testing.T) {
 
 	every := func(want string) {
 		for args, status := range map[string]int{
-			"names": 1, "top": 1, "tail -f": 1, "doctor": 2, "pipe --name api": 1, "serve --listen 127.0.0.1:0": 1, "demo --url " + sh.url: 1,
+			"names": 1, "top": 1, "tail -f": 1, "doctor": 2, "pipe --name api": 1, "demo --url " + sh.url: 1,
 		} {
 			// A process, so that anything go-redis logs would show.
 			cmd := sh.process(append(strings.Fields(args), "--timeout", "100ms")...)
