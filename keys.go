@@ -26,20 +26,24 @@ func (k keys) Names() string { return k.prefix + ownPrefix + "names" }
 func (k keys) Streams(name string, tagged bool) []schema.Stream {
 	streams := make([]schema.Stream, len(severities))
 	for s := range streams {
-		id := spell(name, tagged) + ":" + severity(s).String()
-		common, own := k.prefix+commonPrefix+id, k.prefix+ownPrefix+id
-		streams[s] = schema.Stream{
-			Recent:   k.prefix + recentPrefix + id,
-			Counter:  own + ":n",
-			Examples: own + ":eg",
-			Details:  own + ":d",
-			Lock:     own + ":lock",
-			Merged:   own + ":dm",
-			Current:  schema.Slot{Label: common + ":start", Counts: common, Ledger: own + ":cut"},
-			Previous: schema.Slot{Label: common + ":pstart", Counts: common + ":last", Ledger: own + ":pcut"},
-		}
+		streams[s] = k.stream(spell(name, tagged), severity(s))
 	}
 	return streams
+}
+
+func (k keys) stream(spelled string, s severity) schema.Stream {
+	id := spelled + ":" + s.String()
+	common, own := k.prefix+commonPrefix+id, k.prefix+ownPrefix+id
+	return schema.Stream{
+		Recent:   k.prefix + recentPrefix + id,
+		Counter:  own + ":n",
+		Examples: own + ":eg",
+		Details:  own + ":d",
+		Lock:     own + ":lock",
+		Merged:   own + ":dm",
+		Current:  schema.Slot{Label: common + ":start", Counts: common, Ledger: own + ":cut"},
+		Previous: schema.Slot{Label: common + ":pstart", Counts: common + ":last", Ledger: own + ":pcut"},
+	}
 }
 
 func (k keys) Marker(name string, tagged bool, batch string) string {
@@ -83,12 +87,12 @@ func (k keys) Owner(key string) (name string, tagged, ok bool) {
 		if end < 0 {
 			break
 		}
+		s := slices.IndexFunc(severities[:], func(s Severity) bool { return strings.HasPrefix(spelled[end+1:], s.Name) })
 		name, spelled = spelled[:end], spelled[:end]
 		if tagged = len(name) > 2 && name[0] == '{' && name[len(name)-1] == '}'; tagged {
 			name = name[1 : len(name)-1]
 		}
-		has := func(s schema.Stream) bool { return slices.Contains(s.Keys(), key) }
-		if key == k.Marker(name, tagged, last) || slices.ContainsFunc(k.Streams(name, tagged), has) {
+		if s >= 0 && slices.Contains(k.stream(spelled, severity(s)).Keys(), key) || key == k.Marker(name, tagged, last) {
 			return name, tagged, true
 		}
 	}

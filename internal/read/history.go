@@ -2,10 +2,13 @@ package read
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/redislog/redislog/internal/details"
+	"github.com/redislog/redislog/internal/mask"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -54,6 +57,7 @@ type history struct {
 	periods     []*period // newest first
 	messages    map[int64]*message
 	hasPatterns bool
+	scratch     []int64 // for Row.byMinute
 }
 
 // A period is one hour of a history.
@@ -78,28 +82,44 @@ type message struct {
 	exampleIn *tally // the stream whose current set has it
 }
 
-// historiesOf returns a history for each name and severity of tallies, which are in
+// historiesOf yields a history for each selected name and severity of tallies, which are in
 // that order. Only from the hour from do they know the messages of every period.
-func historiesOf(tallies []*tally, w window, from schema.Hour) []*history {
-	var histories []*history
-	var h *history
-	for _, t := range tallies {
-		if h == nil || h.name() != t.Name {
-			h = &history{window: w, life: &life{active: make([]bool, w.len()), began: w.last}}
-			histories = append(histories, h)
-		} else if h.severity() != t.Severity {
-			h = &history{window: w, life: h.life}
-			histories = append(histories, h)
+func historiesOf(tallies []*tally, w window, from schema.Hour) iter.Seq[*history] {
+	return func(yield func(*history) bool) {
+		for ofName := range runs(tallies, func(a, b *tally) bool { return a.Name == b.Name }) {
+			var histories []*history
+			l := &life{active: make([]bool, w.len()), began: w.last}
+			for forms := range runs(ofName, func(a, b *tally) bool { return a.Severity == b.Severity }) {
+				h := &history{window: w, life: l, tallies: forms}
+				h.addDetails(from)
+				for _, t := range forms {
+					h.addSets(t)
+				}
+				h.addTexts()
+				histories = append(histories, h)
+			}
+			// Only now is the name's life known.
+			for _, h := range histories {
+				if h.selected() && !yield(h) {
+					return
+				}
+			}
 		}
-		h.tallies = append(h.tallies, t)
 	}
-	for _, h := range histories {
-		h.addDetails(from)
-		for _, t := range h.tallies {
-			h.addSets(t)
+}
+
+// runs yields each run of tallies that are alike.
+func runs(tallies []*tally, alike func(a, b *tally) bool) iter.Seq[[]*tally] {
+	return func(yield func([]*tally) bool) {
+		for start, end := 0, 1; start < len(tallies); end++ {
+			if end == len(tallies) || !alike(tallies[start], tallies[end]) {
+				if !yield(tallies[start:end]) {
+					return
+				}
+				start = end
+			}
 		}
 	}
-	return histories
 }
 
 func (h *history) name() string  { return h.tallies[0].Name }
@@ -119,7 +139,7 @@ func (h *history) addDetails(from schema.Hour) {
 		from = h.hour + 1
 	}
 	h.summary, h.minutes = details.Sum(elements, from), make([]int64, h.len())
-	h.messages = make(map[int64]*message)
+	h.messages = make(map[int64]*message, len(h.tallies[0].sets[0].counts))
 	for _, hour := range h.summary.Hours {
 		p := h.period(hour.Hour)
 		p.details = hour
@@ -159,42 +179,39 @@ func (h *history) addSets(t *tally) {
 	}
 }
 
-func (h *history) message(id int64, text string) *message {
-	if h.messages[id] == nil {
-		h.messages[id] = &message{id: id, text: text}
+// addTexts adds the messages that only the details have. Their texts may be cut.
+func (h *history) addTexts() {
+	for id, text := range h.summary.Texts {
+		h.message(id, text)
 	}
-	return h.messages[id]
+	if _, ok := h.summary.Seen[schema.ID("")]; ok {
+		h.message(schema.ID(""), "")
+	}
+}
+
+func (h *history) message(id int64, text string) *message {
+	m := h.messages[id]
+	if m == nil {
+		m = &message{id: id, text: text}
+		h.messages[id] = m
+	}
+	return m
 }
 
 var noDetails = new(details.Hour)
 
+// find returns where the period of hour is, or would be.
+func (h *history) find(hour schema.Hour) (i int, found bool) {
+	return slices.BinarySearchFunc(h.periods, hour, func(p *period, hour schema.Hour) int { return cmp.Compare(hour, p.hour) })
+}
+
 // period returns the period of hour, starting it if need be.
 func (h *history) period(hour schema.Hour) *period {
-	i, found := slices.BinarySearchFunc(h.periods, hour, func(p *period, hour schema.Hour) int { return cmp.Compare(hour, p.hour) })
+	i, found := h.find(hour)
 	if !found {
 		h.periods = slices.Insert(h.periods, i, &period{hour: hour, details: noDetails})
 	}
 	return h.periods[i]
-}
-
-var emptyMessageID = schema.ID("")
-
-// messagesIn returns the messages that came in periods, as far as their texts are known.
-func (h *history) messagesIn(periods []*period) []*message {
-	for _, p := range periods {
-		for id := range p.details.Messages {
-			if text, ok := h.summary.Texts[id]; ok || id == emptyMessageID {
-				h.message(id, text)
-			}
-		}
-	}
-	messages := make([]*message, 0, len(h.messages))
-	for _, m := range h.messages {
-		if slices.ContainsFunc(periods, func(p *period) bool { return p.count(m) > 0 }) {
-			messages = append(messages, m)
-		}
-	}
-	return messages
 }
 
 // detailsOf returns what the details have of m, which may be nothing.
@@ -222,11 +239,44 @@ func (h *history) mayUnderstate(p *period, m *message) bool {
 		return p.isShort()
 	}
 	// The sets are gone, and the details keep only the most common messages.
-	d := p.detailsOf(m)
-	return d.Missed > 0 || d.Count == 0 && p.itemised < int64(p.details.Total)
+	if d := p.detailsOf(m); d.Count > 0 {
+		return d.Missed > 0
+	}
+	span, seen := h.summary.Seen[m.id]
+	outside := seen && (p.hour > span.Last.Hour() || p.hour < span.First.Hour() && p.hour > h.summary.Forgotten.Hour())
+	return p.itemised < int64(p.details.Total) && !outside
 }
 
 // isKept reports whether p is within the hours that are kept: the details drop an hour late.
 func (h *history) isKept(p *period) bool {
 	return p.hour <= h.hour && p.hour >= h.hour-details.HistoryHours && (p.counts != nil || p.hour >= h.summary.Oldest(h.hour))
+}
+
+// findPatterns gives every message its pattern, once.
+func (h *history) findPatterns() {
+	if h.hasPatterns {
+		return
+	}
+	h.hasPatterns = true
+	messages := slices.Collect(maps.Values(h.messages))
+	texts := make([]string, len(messages))
+	for i, m := range messages {
+		texts[i] = m.text
+	}
+	for i, pattern := range mask.Patterns(texts) {
+		messages[i].pattern = pattern
+	}
+}
+
+func (h *history) activity() Activity {
+	a := Activity{Name: h.name(), Severity: h.severity(), Minutes: lastHour(h.minutes), Hours: make([]int64, details.HistoryHours+1)}
+	for _, t := range h.tallies {
+		a.Records += t.records
+	}
+	for _, p := range h.periods {
+		if h.isKept(p) {
+			a.Hours[details.HistoryHours-(h.hour-p.hour)] = p.total()
+		}
+	}
+	return a
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/details"
-	"github.com/redislog/redislog/internal/mask"
 )
 
 // A Rank is what a row is ordered by.
@@ -109,141 +108,76 @@ func (k Ranker) rank(tallies []*tally, now time.Time) Ranking {
 		}
 		from, ranking.Since = min(from, since.Hour()), since.Start()
 	}
-	for _, h := range historiesOf(tallies, w, from) {
-		if !h.selected() {
-			continue
-		}
+	live, stale := leaders{limit: k.Limit}, leaders{limit: k.Limit}
+	for h := range historiesOf(tallies, w, from) {
 		activity := h.activity()
 		for _, v := range h.views(since) {
-			rows := v.rowsOf(v.messagesIn(slices.Concat(v.current, v.previous)))
-			activity.NewMessages += v.countNew(rows)
-			rows = slices.DeleteFunc(rows, func(r *Row) bool {
-				return r.Total == 0 || k.Match != nil && !k.Match(r.Name, r.Severity, r.Text)
-			})
-			if k.Fold {
-				rows = v.fold(rows)
-			}
+			rows, fresh := k.rows(v)
+			activity.NewMessages += fresh
 			if v.of == w.hour {
-				ranking.Live = append(ranking.Live, rows...)
+				live.add(rows)
 			} else {
-				ranking.Stale = append(ranking.Stale, rows...)
+				stale.add(rows)
 			}
 		}
 		ranking.Activity = append(ranking.Activity, activity)
 	}
-	ranking.Live, ranking.More = k.top(ranking.Live)
-	ranking.Stale, ranking.MoreStale = k.top(ranking.Stale)
+	ranking.Live, ranking.More = live.finish()
+	ranking.Stale, ranking.MoreStale = stale.finish()
 	return ranking
 }
 
-// top returns the highest rows, complete, and how many it left out.
-func (k Ranker) top(rows []*Row) (_ []*Row, more int) {
-	slices.SortFunc(rows, func(a, b *Row) int { return a.Compare(&b.Rank) })
-	n := min(len(rows), k.Limit)
-	for _, row := range rows[:n] {
-		row.complete()
-	}
-	return rows[:n], len(rows) - n
-}
-
-// views returns the view of the present, and without since one more for each set
-// that has not rotated because nothing has been logged for longer.
-func (h *history) views(since details.Minute) []*view {
-	views := []*view{{history: h, since: since, of: h.hour}}
-	for _, p := range h.periods {
-		switch present := views[0]; {
-		case since != 0:
-			if p.hour >= since.Hour() && h.isKept(p) {
-				present.current = append(present.current, p)
-			}
-		case p.hour == h.hour:
-			present.current = []*period{p}
-		case p.hour == h.hour-1:
-			present.previous = []*period{p}
-		case p.counts != nil && !p.inLast:
-			views = append(views, &view{history: h, current: []*period{p}, of: p.hour})
-		}
-	}
-	return views
-}
-
-// rowsOf returns a row for each of messages.
-func (v *view) rowsOf(messages []*message) []*Row {
-	rows := make([]*Row, len(messages))
-	for i, m := range messages {
-		rows[i] = v.row(m.text, messages[i:i+1:i+1])
-	}
-	return rows
-}
-
-// fold merges the rows whose messages share a pattern. The merged row is made as
-// any other, so its trend is that of the sum.
-func (v *view) fold(rows []*Row) []*Row {
-	v.findPatterns()
-	byPattern := make(map[string][]*Row)
-	for _, row := range rows {
-		pattern := row.messages[0].pattern
-		byPattern[pattern] = append(byPattern[pattern], row)
-	}
-	folded := make([]*Row, 0, len(byPattern))
-	for pattern, alike := range byPattern {
-		if len(alike) == 1 {
-			folded = append(folded, alike[0])
-			continue
-		}
-		var messages []*message
-		for _, row := range alike {
-			messages = append(messages, row.messages...)
-		}
-		slices.SortFunc(messages, func(a, b *message) int { return cmp.Compare(a.id, b.id) }) // for the same examples each time
-		folded = append(folded, v.row(pattern, messages))
-	}
-	return folded
-}
-
-// countNew returns how many patterns are new. It clears New in the rows of an old
-// pattern: the next "order 1234 is late" is no news.
-func (v *view) countNew(rows []*Row) int {
-	if !slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
-		return 0
+// rows returns the rows of v that k selects, and how many of v's patterns are new.
+func (k Ranker) rows(v *view) (rows []*Row, fresh int) {
+	messages := slices.Collect(maps.Values(v.messages))
+	var patterns []*Row
+	if k.Fold {
+		patterns = v.fold(messages)
+		rows = patterns
+	} else if rows = v.rowsOf(messages); slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
+		patterns = v.fold(messages)
 	}
 	isNew := make(map[string]bool)
-	for _, row := range v.fold(rows) {
+	for _, row := range patterns {
 		if row.New {
 			isNew[row.messages[0].pattern] = true
 		}
 	}
-	for _, row := range rows {
-		row.New = row.New && (row.Trend == "" || isNew[row.messages[0].pattern])
-	}
-	return len(isNew)
-}
-
-// findPatterns gives every message its pattern, once.
-func (h *history) findPatterns() {
-	if h.hasPatterns {
-		return
-	}
-	h.hasPatterns = true
-	messages := slices.Collect(maps.Values(h.messages))
-	texts := make([]string, len(messages))
-	for i, m := range messages {
-		texts[i] = m.text
-	}
-	for i, pattern := range mask.Patterns(texts) {
-		messages[i].pattern = pattern
-	}
-}
-
-func (h *history) activity() Activity {
-	a := Activity{Name: h.name(), Severity: h.severity(), Minutes: lastHour(h.minutes), Hours: make([]int64, details.HistoryHours+1)}
-	for _, t := range h.tallies {
-		a.Records += t.records
-	}
-	for _, p := range h.periods {
-		if h.isKept(p) {
-			a.Hours[details.HistoryHours-(h.hour-p.hour)] = p.total()
+	if k.Match != nil {
+		fails := func(m *message) bool { return !k.Match(v.name(), v.severity(), m.text) }
+		if k.Fold {
+			rows = v.fold(slices.DeleteFunc(messages, fails))
+		} else {
+			rows = slices.DeleteFunc(rows, func(r *Row) bool { return fails(r.messages[0]) })
 		}
 	}
-	return a
+	for _, row := range rows {
+		// The next "order 1234 is late" is no news.
+		row.New = row.New && (row.Trend == "" || isNew[row.messages[0].pattern])
+	}
+	return rows, len(isNew)
+}
+
+// leaders keeps the highest of the rows that it is given, so that the others need not stay in memory.
+type leaders struct {
+	limit, given int
+	rows         []*Row // in order
+}
+
+func (l *leaders) add(rows []*Row) {
+	l.given += len(rows)
+	for _, row := range rows {
+		if len(l.rows) < l.limit || row.Compare(&l.rows[l.limit-1].Rank) < 0 {
+			i, _ := slices.BinarySearchFunc(l.rows, row, func(a, b *Row) int { return a.Compare(&b.Rank) })
+			l.rows = slices.Insert(l.rows[:min(len(l.rows), l.limit-1)], i, row)
+		}
+	}
+}
+
+// finish returns the highest rows, complete, and how many were left out.
+func (l *leaders) finish() (rows []*Row, more int) {
+	for _, row := range l.rows {
+		row.complete()
+	}
+	return l.rows, l.given - len(l.rows)
 }

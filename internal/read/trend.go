@@ -121,7 +121,10 @@ func due(counts []int64, minutes int) float64 {
 // compare sets the latest pace against the one before it. It leaves out the minutes
 // in which the name was silent, so that a start or a restart makes no surge.
 func (t timeline) compare() verdict {
-	counts, minutes := make([]int64, 0, len(t.counts)), make([]int, 0, len(t.counts))
+	if sum(t.counts) < leastRecords {
+		return verdict{}
+	}
+	counts, minutes := make([]int64, 0, 120), make([]int, 0, 120)
 	now := len(t.counts) - 1
 	for m, n := range t.counts {
 		// A minute that is not whole would pass for a dip.
@@ -130,7 +133,7 @@ func (t timeline) compare() verdict {
 			counts, minutes = append(counts, n), append(minutes, m)
 		}
 	}
-	if len(counts) < leastMinutes || sum(counts) < leastRecords {
+	if len(counts) < leastMinutes || sum(counts) == 0 {
 		return verdict{}
 	}
 	steps := appendSteps(nil, counts, 0, noiseOf(counts))
@@ -236,9 +239,9 @@ func noiseOf(counts []int64) float64 {
 	return max(squares/2/float64(sum(counts)), 1)
 }
 
-func sum(counts []int64) (total int64) {
+func sum[N int64 | uint32](counts []N) (total int64) {
 	for _, n := range counts {
-		total += n
+		total += int64(n)
 	}
 	return total
 }
