@@ -182,10 +182,11 @@ func (b board) hours(m redislog.Message) string {
 		}
 	}
 	text := "came " + strings.Join(spans, ", ")
-	if len(m.Hours) == 1 {
+	byCount := func(a, b redislog.HourCount) int { return cmp.Compare(a.Count, b.Count) }
+	peak := slices.MaxFunc(m.Hours, byCount)
+	if peak.Count == slices.MinFunc(m.Hours, byCount).Count {
 		return text
 	}
-	peak := slices.MaxFunc(m.Hours, func(a, b redislog.HourCount) int { return cmp.Compare(a.Count, b.Count) })
 	return fmt.Sprintf("most at %s (%d); %s", moment(peak.Hour, b.Now), peak.Count, text)
 }
 

@@ -113,7 +113,7 @@ COUNT  PREV  LEVEL  NAME  MESSAGE
              ▃▃▃▃▃▃▃▃▃▃▃▄███  rising since 14:49
              ├ 372  bad signature  on 3 origins
              │      15:00:30.000 failed to verify ID token err="bad signature"
-             ├ 234  get keys: st… tcp <*>: connect: connection refused  on dex-3
+             ├ 234  get keys: … tcp <*>: connect: connection refused  on dex-3
              │      15:00:30.000 failed to verify ID token err="get keys: storage: dial tcp 10.0.0.7:5432: connect: connection refused"
              └ 186  token expired at <*>  on 3 origins
                     15:00:30.000 failed to verify ID token err="token expired at 3:04 PM"

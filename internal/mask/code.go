@@ -17,7 +17,7 @@ func labelOf(before string) label {
 	var buffer wordBuffer
 	earlier, word := lastWord(before)
 	switch string(buffer.lower(word)) {
-	case "errno", "sqlstate", "signal", "errcode", "errorcode", "exitcode", "statuscode", "returncode", "hresult", "winerror":
+	case "errno", "sqlstate", "sqlcode", "rc", "signal", "errcode", "errorcode", "exitcode", "statuscode", "returncode", "hresult", "winerror":
 		return codeLabel
 	case "error", "err":
 		return errorLabel

@@ -16,6 +16,10 @@ func check(t *testing.T, message, want string, wantAllocs float64) {
 	if allocs := testing.AllocsPerRun(2, func() { got = Variables(message) }); allocs != wantAllocs {
 		t.Errorf("%.80q: %v allocations, want %v", message, allocs, wantAllocs)
 	}
+	buffer := make([]byte, 0, len(want))
+	if allocs := testing.AllocsPerRun(1, func() { buffer = Append(buffer[:0], message) }); allocs != 0 || string(buffer) != got {
+		t.Errorf("%.80q: Append gives %.80q with %v allocations", message, buffer, allocs)
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%.80q (-want +got):\n%s", message, diff)
 	}
@@ -65,7 +69,7 @@ func TestOtherTextIsKept(t *testing.T) {
 		"", "connection refused", "May fail, e.g. on read/write...retrying", `unknown field "name"`,
 		"HTTP 404", "HTTP 500", "HTTP/1.1 404", "status=503", "status:503", "StatusCode: 429", "exit_code 137",
 		"got 503 Service Unavailable", "x509: not utf8, int64 or IPv6 in s3:PutObject", "caught java.io.IOException",
-		"exit status 2", "exited with code 137", "errno=111", "[Errno 2] No such file", "errno: -104", "signal 9 received",
+		"exit status 2", "exited with code 137", "errno=111", "rc=2", "SQLCODE=-204", "[Errno 2] No such file", "errno: -104", "signal 9 received",
 		"SQLSTATE[42S02]", "SQLSTATE 23P01", "Error 1062: duplicate", "error 111 connecting", "failed (os error 13)", "ORA-00942: no table",
 		"E11000 duplicate key", "error TS2304", "error 0x80070005", `{"code":-32601}`, "close code=1006", "ErrorCode: 40001", "I am here",
 		// Nothing but variables.

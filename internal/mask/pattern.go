@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	leastWords = 3 // that a pattern keeps
-	maxRounds  = 4 // each finds one more variable of a pattern
+	leastWords = 3  // that a pattern keeps
+	maxSlots   = 40 // of a text, from its start, which bounds the time that a long one takes
+	maxRounds  = 4  // each finds one more variable of a pattern
 )
 
 // Patterns returns the pattern of each of the messages of one name and severity:
@@ -92,14 +93,15 @@ func slotsOf(text string) iter.Seq2[frame, slot] {
 		words := 0
 		for s := range tokensOf(text) {
 			if isWord(s.word) {
-				words++
+				if words++; words > leastWords {
+					break
+				}
 			}
 		}
 		for s := range tokensOf(text) {
 			if words < leastWords || words == leastWords && isWord(s.word) || s.identifies() {
 				continue
 			}
-			// The product keeps the two hashes from being exchangeable.
 			if !yield(frame(31*maphash.String(seed, s.before)+maphash.String(seed, s.after)), s) {
 				return
 			}
@@ -109,15 +111,17 @@ func slotsOf(text string) iter.Seq2[frame, slot] {
 
 func tokensOf(text string) iter.Seq[slot] {
 	return func(yield func(slot) bool) {
-		for start := 0; start <= len(text); start++ {
+		for start, slots := 0, 0; start <= len(text) && slots < maxSlots; start++ {
 			end := start
 			for end < len(text) && (classes[text[end]]&tokenSeparators == 0 || text[end] == '<' || text[end] == '>') {
 				end++
 			}
 			word := strings.TrimRight(text[start:end], ".:!?")
 			s := slot{text[:start], word, text[start+len(word):]}
-			if (word != "" || s.isSetOff()) && !yield(s) {
-				return
+			if word != "" || s.isSetOff() {
+				if slots++; !yield(s) {
+					return
+				}
 			}
 			start = end
 		}

@@ -88,7 +88,8 @@ func TestPatternsDoNotDependOnOrder(t *testing.T) {
 }
 
 func BenchmarkPatterns(b *testing.B) {
-	for name, format := range map[string]string{"numbers": "order %[1]d of cart %[1]d has been shipped", "words": "Invalid user %[2]s from 10.0.0.%[1]d port 22"} {
+	for name, format := range map[string]string{"numbers": "order %[1]d of cart %[1]d has been shipped", "words": "Invalid user %[2]s from 10.0.0.%[1]d port 22",
+		"long": "query %[2]s has %[1]d rows: " + strings.Repeat("select %[2]s from x ", 50)} {
 		messages := make([]string, 1000)
 		for i := range messages {
 			messages[i] = fmt.Sprintf(format, i, string([]byte{'g' + byte(i%10), 'g' + byte(i/10%10), 'g' + byte(i/100)}))

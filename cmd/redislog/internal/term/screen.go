@@ -4,6 +4,7 @@ package term
 import (
 	"io"
 	"os"
+	"strings"
 	"unicode"
 )
 
@@ -81,5 +82,10 @@ func cut(text string, columns int, keepEnd bool) string {
 	for ; runeWidth(runes[head]) < columns; head++ {
 		columns -= runeWidth(runes[head])
 	}
-	return string(runes[:head]) + "…" + string(runes[tail:])
+	start, end := string(runes[:head]), string(runes[tail:])
+	// The halves of two words would read as one.
+	if i, j := strings.LastIndexByte(start, ' '), strings.IndexByte(end, ' '); i > 0 && j >= 0 && j < len(end)/2 {
+		start, end = start[:i+1], end[j:]
+	}
+	return start + "…" + end
 }

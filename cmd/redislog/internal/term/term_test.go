@@ -30,7 +30,7 @@ func TestTableAlignsAndCutsByColumns(t *testing.T) {
 		{{Text: "\n"}, {Text: "22"}, {Text: strings.Repeat("x", 21), Whole: true}},
 		{{}, {Text: "dial tcp: connect: connection refused", KeepEnd: true, Note: &Cell{Text: "a"}}},
 	})
-	if diff := cmp.Diff("日本   1  語語語語語語語語語…\n\\n    22  xxxxxxxxxxxxxxxxxxxxx\n      dial tc…ction refused  a\n", b.String()); diff != "" {
+	if diff := cmp.Diff("日本   1  語語語語語語語語語…\n\\n    22  xxxxxxxxxxxxxxxxxxxxx\n      dial … refused  a\n", b.String()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
