@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
@@ -92,6 +95,67 @@ func TestPipeStoresWhatCameBeforeRedisDid(t *testing.T) {
 			check(t, 0, <-status)
 			check(t, []string{"early", "late"}, messages(t, shell{TB: t, url: "redis://" + addr}.output("tail", "--json")))
 		})
+	}
+}
+
+func TestPipePassesItsFlagsToTheHandler(t *testing.T) {
+	server, client := redistest.Mini(t)
+	sh := shell{TB: t, url: "redis://" + server.Addr()}
+	const input = `ERROR failed
+java.io.IOException: closed
+	at com.shop.Net.dial(Net.java:9)
+<11>Mar  4 12:00:00 web-2 shop[1]: {"time":"NOW","level":"error","msg":"failed","error":{"message":"refused"}}
+one
+two
+three`
+	flags := strings.Fields("pipe --name api --prefix shop: --origin web-1 --limit 2 --retention 30d")
+	check(t, result{}, sh.feed(strings.Replace(input, "NOW", time.Now().Format(time.RFC3339), 1), flags...))
+	check(t, 2, client.LLen(t.Context(), "shop:recent:api:info").Val())
+	check(t, 30, int(server.TTL("shop:recent:api:info").Hours()/24))
+
+	ranking, err := redislog.NewReader(client).WithPrefix("shop:").Common(t.Context(), redislog.Query{Level: slog.LevelError})
+	if err != nil {
+		t.Fatal(err)
+	}
+	origins := make(map[string]string)
+	for _, cause := range ranking.Messages[0].Causes {
+		origins[cause.Text] = cause.Origins[0].Name
+	}
+	check(t, map[string]string{"java.io.IOException: closed": "web-1", "refused": "web-2"}, origins)
+
+	for _, bad := range []string{"--limit=0", "--limit=1001", "--retention=59m", "--retention=7"} {
+		checkFailure(t, sh.run("pipe", "--name", "api", bad), exitUsage, "want a")
+	}
+}
+
+func TestTeeCopiesAtOnceAndOutlivesItsReader(t *testing.T) {
+	sh, _ := newShell(t)
+	cmd := sh.process("pipe", "--name", "api", "--tee")
+	in, _ := cmd.StdinPipe()
+	out, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	const first = "\x1b[1mone\x1b[0m\r\n\xff\n\nunfinish"
+	io.WriteString(in, first)
+	copied := make([]byte, len(first))
+	io.ReadFull(out, copied)
+	check(t, first, string(copied))
+	out.Close()
+	io.WriteString(in, "ed\nlast\n")
+	in.Close()
+	if err := cmd.Wait(); err != nil {
+		t.Error(err)
+	}
+	check(t, []string{"one", "\ufffd", "unfinished", "last"}, messages(t, sh.output("tail", "--json")))
+}
+
+func TestTeePrintsNoticesAndNoSecondCopy(t *testing.T) {
+	server := redistest.Start(t)
+	server.Kill()
+	r := shell{TB: t, url: "redis://" + server.Addr}.feed("precious\n", "pipe", "--name", "api", "--tee", "--timeout", "200ms")
+	if r.Status != exitFailure || r.Out != "precious\n" || strings.Contains(r.Err, "precious") || strings.Count(r.Err, "connection refused") != 2 {
+		t.Errorf("got %+v", r)
 	}
 }
 

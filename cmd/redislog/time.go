@@ -18,10 +18,7 @@ func sinceFlag(flags *flag.FlagSet, since *time.Time, what string) {
 
 func parseSince(text string, now time.Time) (time.Time, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		text = strconv.FormatUint(24*days, 10) + "h"
-	}
-	if d, err := time.ParseDuration(text); err == nil && d > 0 {
+	if d, err := parseDuration(text); err == nil && d > 0 {
 		return now.Add(-d), nil
 	}
 	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
@@ -41,6 +38,14 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, errors.New("want a duration such as 24h, or a time such as 14:50 or 2027-01-02 14:50")
+}
+
+// parseDuration also knows whole days, as in "2d".
+func parseDuration(text string) (time.Duration, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		text = strconv.FormatUint(24*days, 10) + "h"
+	}
+	return time.ParseDuration(text)
 }
 
 func sameDay(a, b time.Time) bool {

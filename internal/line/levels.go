@@ -16,19 +16,19 @@ func ParseLevel(name string) (level slog.Level, ok bool) {
 	var buf nameBuffer
 	name = strings.TrimSpace(name)
 	switch string(buf.lower(name)) {
-	case "trace", "trc", "verbose", "finer", "finest", "silly":
+	case "trace", "trc", "trac", "trce", "vrb", "verbose", "finer", "finest", "silly":
 		return trace, true
-	case "debug", "dbg", "fine":
+	case "debug", "dbg", "debu", "dbug", "fine":
 		return slog.LevelDebug, true
 	case "info", "inf", "information", "informational":
 		return slog.LevelInfo, true
-	case "notice":
+	case "notice", "noti":
 		return notice, true
 	case "warn", "warning", "wrn":
 		return slog.LevelWarn, true
-	case "error", "err", "severe":
+	case "error", "err", "erro", "eror", "severe":
 		return slog.LevelError, true
-	case "critical", "crit", "fatal", "ftl", "panic", "dpanic", "alert", "emerg", "emergency":
+	case "critical", "crit", "fatal", "ftl", "fata", "crt", "panic", "pani", "pnc", "dpanic", "alert", "emerg", "emergency":
 		return critical, true
 	}
 	if strings.IndexAny(name, "+-") < 1 {
@@ -36,6 +36,14 @@ func ParseLevel(name string) (level slog.Level, ok bool) {
 	}
 	err := level.UnmarshalText([]byte(name)) // such as "ERROR+4"
 	return level, err == nil
+}
+
+// LetterLevel returns the level that one capital letter stands for.
+func LetterLevel(letter string) (slog.Level, bool) {
+	if i := strings.Index("VDIWEF", letter); len(letter) == 1 && i >= 0 {
+		return trace + slog.Level(i)*4, true
+	}
+	return 0, false
 }
 
 // SyslogLevel returns the level of a syslog priority, which is a facility and a severity.

@@ -1,60 +1,58 @@
-// Package pipe turns the lines that other programs log into records.
+// Package pipe turns what other programs print into records. A line passes through
+// these steps, each in a file of its own:
+//
+//	input    splits the bytes into lines
+//	wrapper  takes off what a container runtime, syslog or a journal put around a line
+//	members  reads a JSON object or logfmt
+//	header   reads the time and level that lead a line of text
+//	join     adds stack traces and other continuations to their record
 package pipe
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"sync"
+	"math"
+	"runtime"
+	"strings"
 	"time"
 
-	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
 const (
-	// MaxLineBytes is the longest line that is parsed. Of a longer one only the
-	// start is kept, as text.
-	MaxLineBytes = 16 << 20
+	noLevel       = slog.Level(math.MinInt)
+	criticalLevel = slog.LevelError + 4
 
-	bufferBytes = 64 << 10
-
-	// firstWait is long enough for a handler to notice that Redis is down.
-	firstWait = 500 * time.Millisecond
+	maxRemembered = 1000 // origins, and times
 )
 
-var errUTF16 = errors.New("the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8")
-
-// Copy gives h a record for each line of in that is not blank, at level unless
-// the line has its own. When ctx ends it still takes the input that is waiting.
-// It leaves flushing h to the caller.
-func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Level) error {
-	input := newDrainer(ctx, in)
+// Copy gives h the records in what it reads from in, at level unless they have their
+// own. When ctx ends it still takes the input that is waiting. It leaves flushing h
+// to the caller.
+func Copy(ctx context.Context, h slog.Handler, in io.Reader, level slog.Level) error {
+	out := output{handler: h, origins: make(map[string]context.Context), seen: make(map[int64]time.Duration)}
+	// The handler walks the stack for every record that has no program counter.
+	runtime.Callers(1, out.pc[:])
+	p := parser{level: level, emit: out.handle}
+	input := newInput(ctx, in)
 	defer input.close()
-	lines := bufio.NewReaderSize(input, bufferBytes)
-	p := newParser(level)
-	// Until a handler knows that Redis is down it keeps only the newest lines of a
-	// burst, and the others would never reach its fallback. So the first goes alone.
-	awaitFirst := sync.OnceFunc(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), firstWait)
-		defer cancel()
-		h.Flush(ctx) // a failure shows on the fallback, and in the caller's own flush
-	})
+	var lines splitter
 
-	for first := true; ; first = false {
-		line, length, err := readLine(lines)
-		if first && (bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff"))) && bytes.IndexByte(line, 0) >= 0 {
-			return errUTF16
+	for first := true; ; {
+		data, err := input.next(len(p.open) > 0 || len(p.partial) > 0)
+		if first && len(data) > 0 {
+			if first = false; isUTF16(data) {
+				return errUTF16
+			}
 		}
-		if r, ok := p.record(line, length); ok {
-			h.Handle(context.Background(), r)
-			awaitFirst()
-		}
-		if err == io.EOF {
+		p.now = time.Now()
+		lines.split(data, err != nil, p.read)
+		p.release(err != nil)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("reading the input: %w", err)
@@ -62,25 +60,64 @@ func Copy(ctx context.Context, h *redislog.Handler, in io.Reader, level slog.Lev
 	}
 }
 
-// readLine returns a line without its newline, valid until the next call, and its
-// length. Past MaxLineBytes it returns only as much as Redis would keep.
-func readLine(in *bufio.Reader) (line []byte, length int, err error) {
-	var long []byte
-	for {
-		line, err = in.ReadSlice('\n')
-		line = bytes.TrimSuffix(line, []byte("\n"))
-		length += len(line)
-		more := err == bufio.ErrBufferFull
-		switch {
-		case long == nil && !more:
-			return line, length, err
-		case length <= MaxLineBytes:
-			long = append(long, line...)
-		default:
-			long = long[:schema.MaxLineBytes]
-		}
-		if !more {
-			return long, length, err
-		}
+// An entry is a line on its way to being a record.
+type entry struct {
+	source
+	line.Fields // the Level is what the line itself says, or noLevel
+	attrs       []slog.Attr
+
+	text       string     // the line without its wrappers
+	assumed    slog.Level // what the wrapper or the user says
+	host       string     // that the line itself names
+	isHeaded   bool       // the text has a time, or named fields
+	isIndented bool
+
+	more            continuation
+	opened, touched time.Time
+}
+
+// A source tells apart the programs whose lines are mixed in one input.
+type source struct{ origin, stream string }
+
+// An output hands entries to a handler.
+type output struct {
+	handler slog.Handler
+	pc      [1]uintptr
+	origins map[string]context.Context
+	seen    map[int64]time.Duration // a nanosecond for each line at a time
+}
+
+func (o *output) handle(e *entry) {
+	r := slog.NewRecord(o.distinct(e.Time), e.Level, e.Message, o.pc[0])
+	r.AddAttrs(e.attrs...)
+	o.handler.Handle(o.contextOf(e.host), r)
+}
+
+// distinct adds a nanosecond to t for each earlier line that had it. Each severity
+// has a list of its own, so only their times keep the lines of an input in order.
+func (o *output) distinct(t time.Time) time.Time {
+	at := t.UnixNano()
+	earlier := o.seen[at]
+	if earlier == 0 && len(o.seen) == maxRemembered {
+		clear(o.seen)
 	}
+	o.seen[at] = earlier + 1
+	return t.Add(earlier)
+}
+
+func (o *output) contextOf(host string) context.Context {
+	if host == "" {
+		return context.Background()
+	}
+	host = schema.Cut(host, schema.MaxOriginBytes)
+	ctx, ok := o.origins[host]
+	if !ok {
+		if len(o.origins) == maxRemembered {
+			clear(o.origins)
+		}
+		host = strings.Clone(host) // or it would keep a whole chunk of input
+		ctx = schema.WithOrigin(context.Background(), host)
+		o.origins[host] = ctx
+	}
+	return ctx
 }

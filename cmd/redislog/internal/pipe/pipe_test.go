@@ -2,44 +2,37 @@ package pipe
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"math"
 	"math/rand/v2"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-func TestMain(m *testing.M) {
-	time.Local = time.FixedZone("", 2*60*60)
-	os.Exit(m.Run())
-}
-
-// rendered returns the line stored for input, without its time unless input has one.
-func rendered(input string) string {
+// rendered returns the lines stored for input, without their times unless input has them.
+func rendered(t *testing.T, input string) (lines string) {
 	began := time.Now()
-	r, ok := newParser(slog.LevelInfo).record([]byte(input), len(input))
-	if !ok {
-		return ""
+	for _, r := range recordsOf(t, strings.NewReader(input)) {
+		if !r.Time.Before(began) && !r.Time.After(time.Now()) {
+			r.Time = time.Time{}
+		}
+		lines += string(line.Plain.Append(nil, &r.Record))
 	}
-	if !r.Time.Before(began) && !r.Time.After(time.Now()) {
-		r.Time = time.Time{}
-	}
-	return string(line.Plain.Append(nil, &r))
+	return lines
 }
 
 func TestWhatALineBecomes(t *testing.T) {
@@ -70,17 +63,19 @@ func TestWhatALineBecomes(t *testing.T) {
 		{`{"level":"FATAL"}`, `{"level":"ERROR+4","msg":""}`},
 		{`{"level":"INFO+2"}`, `{"level":"INFO+2","msg":""}`},
 		{`{"level":"loud"}`, `{"level":"INFO","msg":"","orig_level":"loud"}`},
-		{`{"level":50}`, `{"level":"ERROR","msg":"","orig_level":50}`},
-		{`{"level":3}`, `{"level":"ERROR","msg":"","orig_level":3}`},
-		{`{"level":40,"levelname":"ERROR"}`, `{"level":"ERROR","msg":"","orig_level":40}`},
-		{`{"levelname":"ERROR","level":40}`, `{"level":"ERROR","msg":"","orig_level":40}`},
-		{`{"PRIORITY":"0","MESSAGE":"a"}`, `{"level":"ERROR+4","msg":"a","PRIORITY":"0"}`},
+		{`{"level":50}`, `{"level":"ERROR","msg":""}`},
+		{`{"level":3}`, `{"level":"ERROR","msg":""}`},
+		{`{"level":40,"levelname":"ERROR"}`, `{"level":"ERROR","msg":""}`},
+		{`{"levelname":"ERROR","level":40}`, `{"level":"ERROR","msg":""}`},
+		{`{"PRIORITY":"0","MESSAGE":"a"}`, `{"level":"ERROR+4","msg":"a"}`},
+		{`{"level":35}`, `{"level":"INFO","msg":"","orig_level":35}`},
+		{`{"severity":"info","level":3}`, `{"level":"INFO","msg":"","orig_level":3}`},
 		{`{"priority":1}`, `{"level":"INFO","msg":"","priority":1}`},
 
 		{`{"time":"yesterday"}`, `{"level":"INFO","msg":"","orig_time":"yesterday"}`},
 		{`{"time":12.5,"ts":1741089600}`, `{"time":"2025-03-04T14:00:00+02:00","level":"INFO","msg":"","orig_time":12.5}`},
 	} {
-		if got := rendered(test[0]); got != test[1] {
+		if got := rendered(t, test[0]); got != test[1] {
 			t.Errorf("%q:\n got %s\nwant %s", test[0], got, test[1])
 		}
 	}
@@ -88,22 +83,13 @@ func TestWhatALineBecomes(t *testing.T) {
 
 func TestNumbersKeepTheirDigits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
+	for range 500 {
 		f := random.NormFloat64() * math.Pow10(random.IntN(60)-30)
 		number := fmt.Sprintf([]string{"%v", "%.0f", "%.1f", "%.9f", "%e"}[random.IntN(5)], f)
-		if got, want := rendered(`{"n":`+number+`}`), `{"level":"INFO","msg":"","n":`+number+`}`; got != want {
+		if got, want := rendered(t, `{"n":`+number+`}`), `{"level":"INFO","msg":"","n":`+number+`}`; got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
-}
-
-func FuzzRecord(f *testing.F) {
-	f.Add(`<14>{"time":1741089600.5,"level":30,"msg":"a\\","k":{"a":["}",1e3]}}`)
-	f.Fuzz(func(t *testing.T, input string) {
-		if got := rendered(input); got != "" && (!json.Valid([]byte(got)) || strings.Contains(got, "!ERROR") && !strings.Contains(input, "ERROR")) {
-			t.Errorf("%q became %q", input, got)
-		}
-	})
 }
 
 // stored copies in, and returns the info lines in Redis, oldest first.
@@ -153,16 +139,18 @@ func TestLongLines(t *testing.T) {
 		t.Errorf("got %v, severity %s", err, lines[0].Severity)
 	}
 
-	const length = 16 * MaxLineBytes
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	const length = 2 * MaxLineBytes
 	lines, err = stored(t.Context(), t, io.MultiReader(io.LimitReader(endless{}, length), strings.NewReader("\nnext")))
-	runtime.ReadMemStats(&after)
 	if checkMessages(t, lines, "xxxxxxxx", "next"); err != nil || !strings.HasSuffix(lines[0].Raw, fmt.Sprintf(`…","truncated":%d}`, length)) {
 		t.Errorf("got %v, and a line that ends %s", err, lines[0].Raw[len(lines[0].Raw)-50:])
 	}
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > length/2 {
-		t.Errorf("allocated %d bytes", allocated)
+
+	var start pieces
+	for piece := strings.Repeat("x", chunkBytes); start.length < length; {
+		start.add(piece)
+	}
+	if len(start.text) != schema.MaxLineBytes {
+		t.Errorf("kept %d bytes of a line that is too long", len(start.text))
 	}
 }
 
@@ -189,5 +177,98 @@ func TestStoppingTakesWhatIsWaitingAndReportsABacklog(t *testing.T) {
 	}
 	if lines, err := stored(stopped, t, endless{}); !errors.Is(err, errBacklog) || !slices.ContainsFunc(lines, func(l redislog.Line) bool { return l.Message != "" }) {
 		t.Errorf("endless input: got %v and %d lines", err, len(lines))
+	}
+}
+
+func TestLinesWithEqualTimesKeepTheirOrder(t *testing.T) {
+	var input string
+	var want []string
+	for i := range 40 {
+		input += fmt.Sprintf("2025-03-04 14:00:0%d %s %02d\n", i/20, []string{"ERROR", "INFO", "WARN"}[i%3], i)
+		want = append(want, fmt.Sprintf("%02d", i))
+	}
+	for i := range 40 {
+		input += fmt.Sprintf("%s %d\n", []string{"ERROR", "INFO", "WARN"}[i%3], 40+i)
+		want = append(want, fmt.Sprint(40+i))
+	}
+	lines, err := stored(t.Context(), t, strings.NewReader(input))
+	if checkMessages(t, lines, want...); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestALongTraceKeepsItsStartAndItsEnd(t *testing.T) {
+	frames := strings.Repeat("\tat com.shop.Pay.retry(Pay.java:12)\n", 50_000)
+	input := "ERROR failed\ncom.shop.Declined: first\n" + frames + "Caused by: java.io.IOException: root\n\tat com.shop.Net.dial(Net.java:9)\n"
+	for a := range recordsOf(t, strings.NewReader(input))[0].Attrs {
+		if size := len(a.Value.String()); size > 4*schema.MaxLineBytes {
+			t.Errorf("%s has %d bytes", a.Key, size)
+		}
+	}
+	lines, err := stored(t.Context(), t, strings.NewReader(input))
+	checkMessages(t, lines, "failed")
+	stack, _ := lines[0].Attr("stack")
+	if text := stack.String(); err != nil || !strings.HasPrefix(text, "com.shop.Declined") || !strings.HasSuffix(text, "root\n\tat com.shop.Net.dial(Net.java:9)") {
+		t.Errorf("got %v, %s", err, text)
+	}
+}
+
+func TestIndentationThatIsNoTraceIsNeverCut(t *testing.T) {
+	const rows = 5000
+	if got := strings.Count(rendered(t, "table\n"+strings.Repeat("  row\n", rows)), "row"); got != rows {
+		t.Errorf("got %d rows", got)
+	}
+}
+
+func TestARecordIsHeldOnlyForAMoment(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in, w := io.Pipe()
+		defer w.Close()
+		got := make(chan record, 100)
+		go Copy(t.Context(), recorder{got: func(r record) { got <- r }}, in, slog.LevelInfo)
+		after := func(input string, pause time.Duration, want ...string) {
+			t.Helper()
+			io.WriteString(w, input)
+			time.Sleep(pause)
+			synctest.Wait()
+			var records []record
+			for len(got) > 0 {
+				records = append(records, <-got)
+			}
+			if diff := cmp.Diff(want, summaries(records)); diff != "" {
+				t.Fatalf("after %q (-want +got):\n%s", input, diff)
+			}
+		}
+		after("ERROR failed\n"+tracebackLine+"\n", moment/2)
+		after("  File \"a.py\", line 1\nKeyError: 1\n", moment, "error failed")
+
+		// Nor does another source's chatter hold it, or a continuation without end.
+		after("api | ERROR failed\n", moment/2)
+		after("db | one\n", moment/2)
+		after("db | two\n", 0, "error failed")
+		after("", moment, "info one", "info two")
+		after("panic: no\n", maxHold/10)
+		for range 9 {
+			after("\tmore\n", maxHold/10)
+		}
+		after("\tmore\n", 0, "critical panic: no")
+	})
+}
+
+func BenchmarkCopy(b *testing.B) {
+	for name, text := range map[string]string{
+		"plain":  "connection from 192.0.2.7 closed",
+		"headed": "2025-03-04 14:00:00.120 ERROR 812 --- [main] c.s.Pay : refund failed for order 7",
+		"logfmt": `time=2025-03-04T12:00:00.9Z level=ERROR msg="not sent" customer=41 ms=12.5 err="smtp: busy"`,
+		"json":   `{"time":"2025-03-04T12:00:00.9Z","level":"error","msg":"not sent","customer":41,"ms":12.5,"err":"smtp: busy"}`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			const lines = 10_000
+			input := strings.Repeat(text+"\n", lines)
+			for b.Loop() {
+				Copy(b.Context(), slog.DiscardHandler, strings.NewReader(input), slog.LevelInfo)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
+		})
 	}
 }

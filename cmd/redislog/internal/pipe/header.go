@@ -1,0 +1,306 @@
+package pipe
+
+import (
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/redislog/redislog/internal/line"
+)
+
+// A header's limits keep the search for one short.
+const (
+	maxFields     = 16
+	maxFieldBytes = 400
+)
+
+// readText sets e from a line that is not structured: a header, a message, and perhaps attributes.
+func (p *parser) readText(e *entry, isStamped bool) {
+	h := headerScan{header: header{rest: e.text, level: noLevel, isTimed: isStamped}, fields: p.fields[:0]}
+	h.scan()
+	p.fields = h.fields
+	found := h.found
+	if found.rest == "" {
+		e.Message, e.Level = e.text, h.loneLevel()
+		return
+	}
+	e.Message, e.Level, e.isHeaded = found.rest, found.level, found.isTimed && !isStamped
+	if !found.time.IsZero() {
+		e.Time = found.time
+	}
+	if found.fields > 0 {
+		e.attrs = append(e.attrs, slog.String("header", strings.Join(h.fields[:found.fields], " ")))
+	}
+	if members, ok := p.membersOf(e.Message); ok && hasMessage(members) {
+		p.fill(e, members)
+	} else if e.Level != noLevel {
+		p.cutAttrs(e)
+	}
+}
+
+// cutAttrs takes a JSON object, or key=value pairs, off the end of e's message.
+func (p *parser) cutAttrs(e *entry) {
+	text, start := e.Message, 0
+	if text[0] == '"' {
+		start = valueLength(text)
+	}
+	for tries := 0; tries < maxFields && start < len(text); tries++ {
+		p.members = p.members[:0]
+		i := strings.IndexAny(text[start:], "={")
+		if i < 0 {
+			break
+		}
+		i += start
+		end, ok := strings.LastIndexAny(text[:i], " \t")+1, false
+		if start = i + 1; text[i] == '{' {
+			ok = end == i && p.addObject("", strings.TrimSuffix(text[i:], " []"), maxNesting)
+		} else if rest := p.addPairs(text[end:]); rest != "" {
+			start = max(start, len(text)-len(rest))
+		} else {
+			ok = true
+		}
+		if message := strings.TrimRight(text[:end], " \t"); ok && message != "" && !strings.HasSuffix(message, ",") {
+			e.Message = message
+			p.addAttrs(e, p.members)
+			break
+		} else if ok {
+			break
+		}
+	}
+	if e.Message[0] == '"' && isQuoted(e.Message) && valueLength(e.Message) == len(e.Message) {
+		e.Message = unquote(e.Message)
+	}
+}
+
+// A header is what leads a message: a time, a level, and fields such as a process, a
+// thread, a logger and a position in the source, in any order.
+type header struct {
+	time    time.Time
+	isTimed bool // also if the time is not of a known day
+	level   slog.Level
+	fields  int
+	rest    string
+}
+
+// A headerScan reads a line until it turns into prose. The header is found only up to
+// where something closes a field: a time, a level, a bracket, a colon or a divider.
+type headerScan struct {
+	header
+	found  header
+	fields []string // all but the time and the level
+
+	words     int  // of prose, since the header was last closed
+	isDivided bool // a divider came just before
+	isProse   bool // the time is that of Go's package log, after which a bare word is no level
+}
+
+func (h *headerScan) scan() {
+	h.rest = trimLeft(h.rest)
+	h.readGlog()
+	for range maxFields {
+		if h.rest == "" || h.words > 1 || !h.readTime() && !h.readBrackets() && !h.readWord() {
+			return
+		}
+	}
+}
+
+// advance moves to rest, past any divider, and closes the header there if it may end there.
+func (h *headerScan) advance(rest string, closes bool) {
+	h.rest, h.isDivided = cutDivider(rest)
+	if closes && (h.isTimed || h.level != noLevel) {
+		if h.words = 0; h.rest != "" {
+			h.found = h.header
+			h.found.fields = len(h.fields)
+		}
+	}
+}
+
+// cutDivider takes off blanks, with any punctuation that stands alone among them.
+func cutDivider(text string) (rest string, isDivider bool) {
+	for rest = text; ; {
+		n := span(rest, func(c byte) bool { return c == '-' || c == ':' || c == '>' || c == ',' || c == ';' })
+		switch c := at(rest, 0); {
+		case c == ' ':
+			rest = rest[1:]
+		case c == '\t' || c == '|':
+			rest, isDivider = rest[1:], true
+		case n > 0 && (n == len(rest) || isBlank(rest[n]) || len(rest) == len(text)):
+			rest, isDivider = rest[n:], true
+		default:
+			return rest, isDivider
+		}
+	}
+}
+
+// loneLevel is the level of a line that has nothing else, such as "ERROR:".
+func (h *headerScan) loneLevel() slog.Level {
+	if h.rest != "" {
+		return noLevel
+	}
+	return h.level
+}
+
+// readGlog reads a level's letter that has the time attached, as in "E0104 14:44:33.200000".
+func (h *headerScan) readGlog() {
+	if !isUpper(at(h.rest, 0)) || !isDigit(at(h.rest, 1)) {
+		return
+	}
+	level, ok := line.LetterLevel(h.rest[:1])
+	if _, _, isTimed := line.CutTime(h.rest[1:]); ok && isTimed {
+		h.level, h.rest = level, h.rest[1:]
+	}
+}
+
+func (h *headerScan) readTime() bool {
+	text := h.rest
+	rest, ok := h.cutTime(text)
+	if !ok {
+		return false
+	}
+	h.isProse = at(text, len("2006")) == '/'
+	// After a word, a time is more often what the message speaks of.
+	h.advance(rest, h.words == 0 && (len(h.fields) <= 1 || h.level != noLevel) || h.isProse && h.level == noLevel)
+	// Redis marks its levels, after a process ID and a role.
+	if i := strings.IndexByte(".-*#", at(h.rest, 0)); i >= 0 && at(h.rest, 1) == ' ' && len(h.fields) == 1 && at(h.fields[0], len(h.fields[0])-2) == ':' {
+		h.level = [...]slog.Level{slog.LevelDebug, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn}[i]
+		h.advance(h.rest[1:], true)
+	}
+	return true
+}
+
+// cutTime takes the header's time off text.
+func (h *headerScan) cutTime(text string) (rest string, ok bool) {
+	if h.isTimed && !h.time.IsZero() {
+		return text, false
+	}
+	t, rest, ok := line.CutTime(text)
+	if n := span(text, isDigit); !ok && n >= len("1000000000") && text[0] == '1' && len(h.fields) == 0 {
+		if at(text, n) == '.' {
+			n += 1 + span(text[n+1:], isDigit)
+		}
+		// Only a time since the epoch that is about now can be told from any other number.
+		t, ok = line.ParseTime(text[:n])
+		rest, ok = text[n:], ok && time.Since(t).Abs() < 365*24*time.Hour
+	}
+	if !ok {
+		return text, false
+	}
+	if h.time, h.isTimed = t, true; t.IsZero() {
+		h.fields = append(h.fields, text[:len(text)-len(rest)])
+	}
+	return rest, true
+}
+
+func (h *headerScan) readBrackets() bool {
+	n := bracketLength(h.rest[:min(len(h.rest), maxFieldBytes)])
+	if n == 0 || h.rest[1] == '"' || isLetter(at(h.rest, n)) && n == len("[x]") {
+		return false
+	}
+	inside, rest := strings.TrimSpace(h.rest[1:n-1]), h.rest[n:]
+	before := h.header
+	closes := h.words == 0 && !isLetter(at(rest, 0))
+	for range 2 { // a time and a level, in either order
+		if after, ok := h.cutTime(inside); ok {
+			inside, _ = cutDivider(after)
+		}
+		if level, start, end := findLevel(inside, true); end > 0 && h.level == noLevel && (rest != "" || h.words == 0) {
+			h.level = level
+			h.addField(strings.TrimRight(inside[:start], " :/."))
+			inside = strings.TrimLeft(inside[end:], " :/")
+		}
+	}
+	if h.level == before.level && h.isTimed == before.isTimed && h.time.Equal(before.time) {
+		inside = h.rest[:n]
+	} else {
+		closes = true
+	}
+	h.addField(inside)
+	h.advance(rest, closes)
+	return true
+}
+
+// bracketLength returns the length of the brackets that text starts with, or zero.
+func bracketLength(text string) int {
+	kind := strings.IndexByte("[(<{", at(text, 0))
+	if kind < 0 {
+		return 0
+	}
+	for i, depth := 0, 0; i < len(text); i++ {
+		if text[i] == text[0] {
+			depth++
+		} else if text[i] == "])>}"[kind] {
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return 0
+}
+
+func (h *headerScan) addField(field string) {
+	if field != "" {
+		h.fields = append(h.fields, field)
+	}
+}
+
+// readWord reads a level, a field or a word of prose, and reports whether the header may go on.
+func (h *headerScan) readWord() bool {
+	word := h.rest[:wordLength(h.rest)]
+	if word == "" || len(word) > maxFieldBytes || hasAnyPrefix(word, `"`, `{`, `["`) {
+		return false
+	}
+	if level, start, end := findLevel(word, false); end > 0 && h.level == noLevel && h.isLevelHere(start, end) {
+		h.readLevel(level, start, end)
+		return true
+	}
+	if level := levelOfException(h.rest); level != noLevel {
+		if h.level == noLevel && h.words == 0 {
+			h.level = level
+			h.advance(h.rest, true)
+		}
+		return false
+	}
+
+	rest := h.rest[len(word):]
+	name, hasColon := strings.CutSuffix(word, ":")
+	after, isDivided := cutDivider(rest)
+	closes := isDivided && at(after, 0) != '{'
+	switch {
+	case !all(name, isProse):
+		isPlace := strings.ContainsAny(name, ".:#[/{") || all(name, isDigit)
+		closes = h.words == 0 && (closes || hasColon && isPlace && !strings.Contains(name, "'") || isPosition(name))
+	case closes && h.words == 0 && (h.isDivided || len(h.fields) > 0), closes && h.level == noLevel && h.isDivided:
+	case h.isTimed && h.level == noLevel && h.words == 0 && strings.HasPrefix(rest, "   "): // a column
+	case word == "npm" || word == "PHP": // these put their name before a level in lower case
+	default:
+		h.words++
+		closes = false
+	}
+	if h.level != noLevel && strings.IndexByte(word, '=') >= 0 && !hasColon {
+		return false
+	}
+	h.fields = append(h.fields, word)
+	h.advance(rest, closes)
+	return true
+}
+
+// wordLength returns the length of text up to a blank or a bar, unless that is within braces.
+func wordLength(text string) int {
+	n := span(text, func(c byte) bool { return c > ' ' && c != '|' && c != '{' })
+	if at(text, n) == '{' && n > 0 {
+		n += bracketLength(text[n:min(len(text), maxFieldBytes+n)])
+	}
+	return n + span(text[n:], func(c byte) bool { return c > ' ' && c != '|' })
+}
+
+func isProse(c byte) bool { return isLetter(c) || c == '\'' || c == ',' || c >= 0x80 }
+
+// isPosition reports whether word is such as "main.go:12", "sync.go:88]" or nginx's "*7".
+func isPosition(word string) bool {
+	if hasAnyPrefix(word, "*", "#") {
+		return all(word[1:], isDigit)
+	}
+	file, number, _ := strings.Cut(strings.TrimSuffix(word, "]"), ":")
+	dot := strings.LastIndexByte(file, '.')
+	return all(number, isDigit) && dot > 0 && len(file)-dot <= len(".java") && all(file[dot+1:], isLower) && !strings.Contains(" com net org io dev ", " "+file[dot+1:]+" ")
+}

@@ -1,0 +1,181 @@
+package pipe
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/schema"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+
+	maxWrappers = 4  // around one line
+	maxPartial  = 16 // sources that have a line unfinished
+)
+
+// A parser makes entries of lines.
+type parser struct {
+	level slog.Level
+	emit  func(*entry)
+	now   time.Time
+
+	partial []*partial
+	open    []*entry // that later lines may still join, oldest first
+	free    []*entry
+	members []line.Member // reused
+	fields  []string      // reused
+}
+
+// A partial is a line that a container runtime has split.
+type partial struct {
+	wrapper
+	pieces
+	touched time.Time
+}
+
+// read takes the start of a line of the given length.
+func (p *parser) read(text string, length int) {
+	if length > 0 {
+		w := wrapper{level: p.level}
+		p.readIn(&w, text, length)
+	}
+}
+
+// readIn takes a line that was found in w.
+func (p *parser) readIn(w *wrapper, text string, length int) {
+	isWhole := length == len(text)
+	w.depth++
+	mayUnwrap := isWhole && w.depth <= maxWrappers
+	// A runtime splits a line at any byte, so its parts are joined before they are cleaned.
+	if text = strings.TrimPrefix(text, byteOrderMark); mayUnwrap {
+		if inner, ok := w.cutCRI(text); ok {
+			p.unwrapped(w, inner)
+			return
+		}
+	}
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, string(utf8.RuneError))
+	}
+	text = withoutColour(text)
+	if !isWhole {
+		e := p.newEntry(w, text)
+		e.Message, e.isHeaded = text+schema.Ellipsis, true
+		e.attrs = append(e.attrs, slog.Int("truncated", length))
+		p.push(e)
+		return
+	}
+	if mayUnwrap {
+		if inner, ok := w.cut(text); ok {
+			p.unwrapped(w, inner)
+			return
+		}
+	}
+	if text = strings.TrimRight(text, " \t"); text == "" {
+		return
+	}
+
+	e := p.newEntry(w, text)
+	if members, ok := p.membersOf(text); !ok {
+		p.readText(e, w.isStamped)
+	} else if p.fill(e, members) && mayUnwrap {
+		w.open(e)
+		p.free = append(p.free, e)
+		p.unwrapped(w, e.Message)
+		return
+	}
+	e.settle()
+	p.join(e)
+}
+
+// unwrapped takes what w held: any number of lines, or a part of one.
+func (p *parser) unwrapped(w *wrapper, text string) {
+	length := len(text)
+	if i := p.partialOf(w.source); i >= 0 && w.isPartial {
+		p.partial[i].add(text)
+		p.partial[i].touched = p.now
+		return
+	} else if i >= 0 {
+		start := p.takePartial(i)
+		text, length = start.end(text)
+		*w = start.wrapper
+	} else if w.isPartial {
+		w.isPartial = false
+		p.startPartial(*w, text)
+		return
+	}
+	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') < 0 || length > len(text) {
+		p.readIn(w, text, length)
+		return
+	}
+	outer := *w
+	for text := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		*w = outer
+		p.readIn(w, text, len(text))
+	}
+}
+
+func (p *parser) partialOf(s source) int {
+	return slices.IndexFunc(p.partial, func(start *partial) bool { return start.source == s })
+}
+
+func (p *parser) startPartial(w wrapper, text string) {
+	if len(p.partial) == maxPartial {
+		p.endPartial(0)
+	}
+	start := &partial{wrapper: w, touched: p.now}
+	start.add(text)
+	p.partial = append(p.partial, start)
+}
+
+func (p *parser) takePartial(i int) *partial {
+	start := p.partial[i]
+	p.partial = slices.Delete(p.partial, i, i+1)
+	return start
+}
+
+// endPartial takes a line whose last part has not come.
+func (p *parser) endPartial(i int) {
+	start := p.takePartial(i)
+	text, length := start.end("")
+	p.readIn(&start.wrapper, text, length)
+}
+
+func (p *parser) newEntry(w *wrapper, text string) (e *entry) {
+	if last := len(p.free) - 1; last >= 0 {
+		e, p.free = p.free[last], p.free[:last]
+	} else {
+		e = new(entry)
+	}
+	attrs := append(e.attrs[:0], w.attrs...)
+	*e = entry{}
+	e.source, e.text, e.assumed, e.attrs, e.opened, e.touched = w.source, text, w.level, attrs, p.now, p.now
+	e.Time, e.Level, e.isIndented = w.time, noLevel, isBlank(at(text, 0))
+	return e
+}
+
+// finish emits e, which no more lines can join.
+func (p *parser) finish(e *entry) {
+	e.more.finish(e)
+	if e.origin != "" && !hasAttr(e.attrs, "host") && e.host != e.origin {
+		e.attrs = append(e.attrs, slog.String("host", e.origin))
+	}
+	e.host = cmp.Or(e.origin, e.host)
+	if e.Level == noLevel {
+		e.Level = e.assumed
+	}
+	if e.Time.IsZero() {
+		e.Time = e.opened
+	}
+	p.emit(e)
+	p.free = append(p.free, e)
+}
+
+func hasAttr(attrs []slog.Attr, key string) bool {
+	return slices.ContainsFunc(attrs, func(a slog.Attr) bool { return a.Key == key })
+}

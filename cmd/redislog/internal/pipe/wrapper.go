@@ -1,0 +1,171 @@
+package pipe
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redislog/redislog/internal/line"
+)
+
+// A wrapper is what the programs that carried a line say of it.
+type wrapper struct {
+	source
+	time      time.Time
+	level     slog.Level
+	attrs     []slog.Attr
+	isPartial bool // the rest of the line is still to come
+	isStamped bool // a time alone was taken off, so the rest may be the rest of a header
+	depth     int
+}
+
+// cutCRI takes off a container runtime's "TIME STREAM F ", where P for F marks a part of a line.
+func (w *wrapper) cutCRI(text string) (inner string, ok bool) {
+	stamp, rest, _ := strings.Cut(text, " ")
+	if !hasAnyPrefix(rest, "stdout F", "stderr F", "stdout P", "stderr P") {
+		return "", false
+	}
+	t, ok := line.ParseTime(stamp)
+	if ok {
+		w.time, w.stream, w.isPartial = t, w.stream+rest[:len("stdout")], rest[len("stdout ")] == 'P'
+	}
+	return strings.TrimPrefix(rest[len("stdout F"):], " "), ok
+}
+
+// cut takes one wrapper off the start of text.
+func (w *wrapper) cut(text string) (inner string, ok bool) {
+	switch at(text, 0) {
+	case '{', ' ', '\t':
+		return "", false
+	case '<':
+		return w.cutSyslog(text)
+	case '[': // kubectl's "[pod/NAME/CONTAINER] "
+		if rest, ok := strings.CutPrefix(text, "[pod/"); ok {
+			names, inner, ok := strings.Cut(rest, "]")
+			w.origin, w.stream, _ = strings.Cut(names, "/")
+			return strings.TrimPrefix(inner, " "), ok
+		}
+		return "", false
+	}
+	if name := text[:span(text, isName)]; isLower(at(name, 0)) { // Compose's "NAME  | "
+		inner, ok := strings.CutPrefix(trimLeft(text[len(name):]), "|")
+		if ok && text[len(name)] == ' ' && (inner == "" || inner[0] == ' ') && !isLevel(name) && w.origin == "" {
+			w.origin = name
+			return strings.TrimPrefix(inner, " "), true
+		}
+	}
+	t, rest, ok := line.CutTime(text)
+	if !ok || t.IsZero() || at(rest, 0) != ' ' && rest != "" {
+		return "", false
+	}
+	stamp, rest := text[:len(text)-len(rest)], strings.TrimPrefix(rest, " ")
+	if inner, ok := w.cutHostAndTag(stamp, rest); ok {
+		w.time = t
+		return inner, true
+	}
+	// This is the --timestamps of docker and kubectl, which always has nine digits.
+	if at(stamp, len(time.DateOnly)) == 'T' && len(stamp) > len(time.DateTime) && span(stamp[len(time.DateTime)+1:], isDigit) == 9 && w.time.IsZero() {
+		w.time, w.isStamped = t, true
+		return rest, true
+	}
+	return "", false
+}
+
+// cutSyslog takes off "<PRI>", and the header of RFC 5424 if one follows.
+func (w *wrapper) cutSyslog(text string) (inner string, ok bool) {
+	const maxPriority = 191
+	digits := text[1 : 1+span(text[1:], isDigit)]
+	inner, closed := strings.CutPrefix(text[1+len(digits):], ">")
+	priority, err := strconv.ParseUint(digits, 10, 8)
+	if !closed || err != nil || priority > maxPriority {
+		return "", false
+	}
+	w.level = line.SyslogLevel(uint8(priority))
+
+	var fields [6]string // version, time, host, application, process and kind of message
+	rest := inner
+	for i := range fields {
+		if fields[i], rest, _ = strings.Cut(rest, " "); fields[i] == "-" {
+			fields[i] = ""
+		}
+	}
+	t, isTime := line.ParseTime(fields[1])
+	if fields[0] != "1" || !isTime && fields[1] != "" || !hasAnyPrefix(rest, "-", "[") {
+		return strings.TrimPrefix(inner, " "), true
+	}
+	w.time, w.origin, w.stream = t, fields[2], fields[3]+fields[4]
+	w.addAttr("tag", fields[3])
+	end := structuredDataEnd(rest)
+	w.addAttr("data", rest[:end])
+	// One space ends the header, and rsyslog leaves another at the start of a message.
+	return strings.TrimPrefix(strings.TrimPrefix(rest[max(end, 1):], " "), " "), true
+}
+
+func structuredDataEnd(text string) (end int) {
+	for quoted := false; at(text, end) == '['; end++ {
+		for ; end < len(text)-1 && (quoted || text[end] != ']'); end++ {
+			if text[end] == '\\' {
+				end++
+			} else if text[end] == '"' {
+				quoted = !quoted
+			}
+		}
+	}
+	return min(end, len(text))
+}
+
+// cutHostAndTag takes off the "host tag[pid]: " that follows the time in RFC 3164 and in syslog's files.
+func (w *wrapper) cutHostAndTag(stamp, text string) (inner string, ok bool) {
+	host, rest, _ := strings.Cut(text, " ")
+	tag, inner, _ := strings.Cut(rest, " ")
+	if strings.HasSuffix(host, ":") {
+		host, tag, inner = "", host, rest
+	}
+	tag, ok = strings.CutSuffix(tag, ":")
+	program, _, hasPID := strings.Cut(tag, "[")
+	if !ok || program == "" || host != "" && !all(host, isName) || isLevel(host) || isLevel(program[strings.LastIndexByte(program, '.')+1:]) {
+		return "", false
+	}
+	// An ordinary header can look the same, as in "TIME connection failed: refused".
+	isBSD := isLetter(stamp[0]) && len(stamp) >= len(time.Stamp) && stamp[len("Jan _2 15")] == ':'
+	isRFC3339 := at(stamp, len(time.DateOnly)) == 'T'
+	if !isBSD && !(isRFC3339 && (hasPID || !all(host, isLetter) && host != "" || program == "kernel")) {
+		return "", false
+	}
+	w.origin, w.stream = cmp.Or(host, w.origin), tag
+	w.addAttr("tag", tag)
+	return inner, true
+}
+
+func (w *wrapper) addAttr(key, value string) {
+	if value != "" {
+		w.attrs = append(slices.Clip(w.attrs), slog.String(key, value))
+	}
+}
+
+// open makes w the wrapper that e, a JSON object, turned out to be.
+func (w *wrapper) open(e *entry) {
+	w.time, w.origin, w.attrs, w.isStamped = e.Time, cmp.Or(w.origin, e.host), slices.Clone(e.attrs), false
+	if e.Level != noLevel {
+		w.level = e.Level
+	}
+	isDocker := strings.HasPrefix(trimLeft(e.text), `{"log":`) && hasAttr(e.attrs, "stream")
+	for _, a := range e.attrs {
+		switch a.Key {
+		case "stream", "_PID":
+			w.stream += a.Value.String()
+		case "attrs":
+		default:
+			isDocker = false
+		}
+	}
+	w.isPartial = isDocker && !strings.HasSuffix(e.Message, "\n")
+}
+
+func isLevel(name string) bool {
+	_, ok := line.ParseLevel(name)
+	return ok
+}
