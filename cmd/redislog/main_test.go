@@ -150,6 +150,13 @@ func TestPrefixSelectsTheKeys(t *testing.T) {
 	check(t, []string{"ours"}, messages(t, sh.output("tail", "--json", "--prefix", "shop:")))
 	check(t, []string{"theirs"}, messages(t, sh.output("tail", "--json")))
 	checkFailure(t, sh.run("names", "--prefix", "shop:", "--name", "web"), exitFailure, `unknown name "web"`)
+
+	check(t, result{}, sh.feed("hello\n", "pipe", "--prefix", "new:", "--name", "api"))
+	sh.output("demo", "--prefix", "new:", "--url", sh.url)
+	for _, name := range []string{"api", "demo-pay"} {
+		sh.output("top", "--prefix", "new:", "--name", name)
+		checkFailure(t, sh.run("doctor", "--name", name), exitCannotCheck, "unknown name")
+	}
 }
 
 func TestNamesFindsANameThatTheScanMisses(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/redislog/redislog"
 )
 
-// Ago spells an age in one unit, as in "5m ago".
-func Ago(d time.Duration) string {
+// ago spells an age in one unit, as in "5m ago".
+func ago(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d < time.Minute:
@@ -31,7 +31,7 @@ func Age(t, now time.Time) string {
 	case d < -time.Minute:
 		return "in the future"
 	default:
-		return Ago(d)
+		return ago(d)
 	}
 }
 

@@ -49,14 +49,11 @@ func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*D
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{url: "http://" + listener.Addr().String(), client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
-	start := time.Now()
+	d, start := newDemo(client, prefix), time.Now()
+	d.url = "http://" + listener.Addr().String()
 	live := shop{elapsed: func() time.Duration { return time.Since(start) }}
-	for i, p := range processes {
-		d.handlers[i] = redislog.NewHandler(client, redislog.WithPrefix(prefix), redislog.WithName(p.name), redislog.WithOrigin(p.origin),
-			redislog.WithRetention(time.Hour), redislog.WithFallback(nil),
-			redislog.WithBuffering(100*time.Millisecond), redislog.WithWaitLevel(redislog.LevelCritical))
-		live.loggers[i] = slog.New(d.handlers[i])
+	for i, h := range d.handlers {
+		live.loggers[i] = slog.New(h)
 	}
 	d.seed(start)
 
@@ -77,6 +74,16 @@ func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*D
 		return nil, err
 	}
 	return d, nil
+}
+
+func newDemo(client redis.UniversalClient, prefix string) *Demo {
+	d := &Demo{client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
+	for i, p := range processes {
+		d.handlers[i] = redislog.NewHandler(client, redislog.WithPrefix(prefix), redislog.WithName(p.name), redislog.WithOrigin(p.origin),
+			redislog.WithRetention(time.Hour), redislog.WithFallback(nil),
+			redislog.WithBuffering(100*time.Millisecond), redislog.WithWaitLevel(redislog.LevelCritical))
+	}
+	return d
 }
 
 // seed replays the requests that the shop would have had since the last hour began.
