@@ -1,6 +1,8 @@
 package redislog_test
 
 import (
+	"cmp"
+	"net"
 	"context"
 	"errors"
 	"fmt"
@@ -60,28 +62,75 @@ func rpush(b *testing.B, client redis.UniversalClient) slog.Handler {
 	return sink{b: b, send: func(ctx context.Context, _, line string) error { return client.RPush(ctx, "log", line).Err() }}
 }
 
-// compare times the handler beside the other ways to log to Redis.
-func compare(b *testing.B, connect func(*testing.B) redis.UniversalClient) {
-	for _, goroutines := range []int{1, 64} {
-		run := func(name string, bench func(b *testing.B, client redis.UniversalClient)) {
-			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, name), func(b *testing.B) { bench(b, connect(b)) })
+// inTurns times the handlers in short turns, so that a noisy machine slows all
+// alike, and reports each one's median turn as the time of a record.
+func inTurns(b *testing.B, handlers map[string]slog.Handler, call benchkit.Call, goroutines, each int, pause time.Duration) {
+	turns := map[string][]time.Duration{}
+	for b.Loop() {
+		for name, h := range handlers {
+			logger := slog.New(h)
+			var paused time.Duration
+			took := redistest.Timed(func() {
+				var wg sync.WaitGroup
+				for range goroutines {
+					wg.Go(func() {
+						for i := range each {
+							if pause > 0 {
+								paused += redistest.Timed(func() { time.Sleep(pause) })
+							}
+							call(logger, i)
+						}
+					})
+				}
+				wg.Wait()
+				if h, ok := h.(*redislog.Handler); ok {
+					flush(b, h)
+				}
+			})
+			turns[name] = append(turns[name], took-paused)
 		}
-		run("book", func(b *testing.B, c redis.UniversalClient) {
-			benchkit.Run(b, book(b, c), goroutines, benchkit.Standard)
-		})
-		run("rpush", func(b *testing.B, c redis.UniversalClient) {
-			benchkit.Run(b, rpush(b, c), goroutines, benchkit.Standard)
-		})
-		run("default", func(b *testing.B, c redis.UniversalClient) { benchkit.Redislog(b, c, goroutines, benchkit.Standard) })
-		run("buffered", func(b *testing.B, c redis.UniversalClient) {
-			benchkit.Redislog(b, c, goroutines, benchkit.Standard, benchkit.Buffered)
+	}
+	b.ReportMetric(0, "ns/op")
+	for name, times := range turns {
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2])/float64(goroutines*each), name+"-ns")
+	}
+}
+
+// refuse is a fallback for benchmarks, in which every line must go to Redis.
+type refuse struct{ *testing.B }
+
+func (r refuse) Write(line []byte) (int, error) {
+	r.Errorf("on the fallback: %s", line)
+	return len(line), nil
+}
+
+func benchHandler(b *testing.B, client redis.UniversalClient, opts ...redislog.Option) slog.Handler {
+	return newHandler(b, client, append(opts, redislog.WithFallback(refuse{b}))...)
+}
+
+// compare times the handler beside the other ways to log to Redis.
+func compare(b *testing.B, client redis.UniversalClient) {
+	for _, pace := range []struct {
+		name             string
+		level            slog.Level
+		goroutines, each int
+		pause            time.Duration
+	}{
+		{"back-to-back", slog.LevelInfo, 1, 100, 0},
+		{"errors", slog.LevelError, 1, 100, 0},
+		{"every-3ms", slog.LevelInfo, 1, 10, 3 * time.Millisecond},
+		{"every-150ms", slog.LevelInfo, 1, 1, 150 * time.Millisecond},
+		{"64-goroutines", slog.LevelInfo, 64, 20, 0},
+	} {
+		b.Run(pace.name, func(b *testing.B) {
+			handlers := map[string]slog.Handler{"book": book(b, client), "rpush": rpush(b, client), "default": benchHandler(b, client)}
+			inTurns(b, handlers, benchkit.Five(pace.level, benchkit.Same), pace.goroutines, pace.each, pace.pause)
 		})
 	}
 }
 
-func BenchmarkLoopback(b *testing.B) {
-	compare(b, func(b *testing.B) redis.UniversalClient { return benchkit.Server(b) })
-}
+func BenchmarkLoopback(b *testing.B) { compare(b, benchkit.Server(b)) }
 
 func proxied(b *testing.B, delay time.Duration) (*redistest.Proxy, *redis.Client) {
 	proxy := redistest.NewProxy(b, benchkit.Server(b).Options().Addr)
@@ -92,15 +141,21 @@ func proxied(b *testing.B, delay time.Duration) (*redistest.Proxy, *redis.Client
 }
 
 func BenchmarkOneMillisecondAway(b *testing.B) {
-	compare(b, func(b *testing.B) redis.UniversalClient {
-		_, client := proxied(b, time.Millisecond)
-		return client
-	})
+	_, client := proxied(b, time.Millisecond)
+	compare(b, client)
 }
 
-func BenchmarkCluster(b *testing.B) {
-	cluster := redistest.StartCluster(b, 3, 0)
-	compare(b, func(*testing.B) redis.UniversalClient { return cluster.Client() })
+func BenchmarkClusterOneMillisecondAway(b *testing.B) {
+	cluster, proxies := redistest.StartCluster(b, 3, 0), map[string]*redistest.Proxy{}
+	for _, addr := range cluster.Addrs() {
+		proxies[addr] = redistest.NewProxy(b, addr)
+		proxies[addr].SetDelay(time.Millisecond)
+	}
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs(), Dialer: func(ctx context.Context, network, addr string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, proxies[addr].Addr)
+	}})
+	b.Cleanup(func() { client.Close() })
+	compare(b, client)
 }
 
 // BenchmarkLoad counts what Redis is sent, the check of the counts included.
@@ -149,15 +204,16 @@ type shape struct {
 	call benchkit.Call
 	json slog.HandlerOptions
 	opt  redislog.Option
+	each int // records in a turn
 }
 
-// run times a shape on a handler that does nothing, on JSONHandler, and in both modes.
+// run times a shape on a handler that does nothing, on JSONHandler, and buffered.
 func (s shape) run(b *testing.B) {
-	b.Run("nothing", func(b *testing.B) { benchkit.Run(b, benchkit.Nothing{}, 1, s.call) })
-	b.Run("json", func(b *testing.B) { benchkit.Run(b, slog.NewJSONHandler(io.Discard, &s.json), 1, s.call) })
-	for name, mode := range bothModes {
-		b.Run(name, func(b *testing.B) { benchkit.Redislog(b, benchkit.Server(b), 1, s.call, mode, s.opt) })
-	}
+	inTurns(b, map[string]slog.Handler{
+		"nothing":  benchkit.Nothing{},
+		"json":     slog.NewJSONHandler(io.Discard, &s.json),
+		"buffered": benchHandler(b, benchkit.Server(b), benchkit.Buffered, s.opt),
+	}, s.call, 1, cmp.Or(s.each, 100_000), 0)
 }
 
 // derived returns a call on what derive makes of the logger, once.
@@ -205,6 +261,7 @@ func BenchmarkShape(b *testing.B) {
 
 	b.Run("attrs=0", shape{call: withAttrs()}.run)
 	b.Run("attrs=5", shape{call: benchkit.Standard}.run)
+	b.Run("warning", shape{call: benchkit.Five(slog.LevelWarn, benchkit.Same)}.run)
 	b.Run("attrs=20", shape{call: withAttrs(twenty...)}.run)
 	b.Run("with", shape{call: derived(func(l *slog.Logger) *slog.Logger {
 		return l.With("host", "web-1", "region", "eu").WithGroup("req")
@@ -212,9 +269,9 @@ func BenchmarkShape(b *testing.B) {
 	b.Run("group", shape{call: withAttrs(slog.GroupAttrs("req", twenty[:5]...))}.run)
 	b.Run("struct", shape{call: withAttrs(slog.Any("order", order{7, []string{"tea", "cup"}}))}.run)
 	b.Run("map", shape{call: withAttrs(slog.Any("stock", map[string]int{"tea": 1, "cup": 2}))}.run)
-	b.Run("large", shape{call: withAttrs(slog.String("body", strings.Repeat("x", 64<<10)))}.run)
-	b.Run("source", shape{benchkit.Standard, slog.HandlerOptions{AddSource: true}, redislog.WithSource()}.run)
-	b.Run("replace", shape{benchkit.Standard, slog.HandlerOptions{ReplaceAttr: redact}, redislog.WithReplaceAttr(redact)}.run)
+	b.Run("large", shape{call: withAttrs(slog.String("body", strings.Repeat("x", 64<<10))), each: 2000}.run)
+	b.Run("source", shape{call: benchkit.Standard, json: slog.HandlerOptions{AddSource: true}, opt: redislog.WithSource()}.run)
+	b.Run("replace", shape{call: benchkit.Standard, json: slog.HandlerOptions{ReplaceAttr: redact}, opt: redislog.WithReplaceAttr(redact)}.run)
 	b.Run("printf", shape{call: derived(func(l *slog.Logger) *log.Logger {
 		return slog.NewLogLogger(l.Handler(), slog.LevelInfo)
 	}, func(l *log.Logger, _ int) { l.Printf("cache %s is cold", "users") })}.run)
@@ -235,40 +292,3 @@ func BenchmarkStorm(b *testing.B) {
 	}
 }
 
-// BenchmarkLoneRecord times calls that each find the handler idle, as a quiet service's do.
-func BenchmarkLoneRecord(b *testing.B) {
-	lone := func(b *testing.B, run func(benchkit.Call)) {
-		var total time.Duration
-		run(func(logger *slog.Logger, i int) {
-			time.Sleep(3 * time.Millisecond)
-			start := time.Now()
-			benchkit.Standard(logger, i)
-			total += time.Since(start)
-		})
-		b.ReportMetric(float64(total)/float64(b.N), "ns/op")
-	}
-	b.Run("book", func(b *testing.B) {
-		lone(b, func(call benchkit.Call) { benchkit.Run(b, book(b, benchkit.Server(b)), 1, call) })
-	})
-	b.Run("default", func(b *testing.B) {
-		lone(b, func(call benchkit.Call) { benchkit.Redislog(b, benchkit.Server(b), 1, call) })
-	})
-}
-
-// BenchmarkRealLogs replays all the Loghub sets at their own levels, from Info up.
-func BenchmarkRealLogs(b *testing.B) {
-	var records []redistest.LoghubLine
-	for _, set := range strings.Fields("Android Apache Hadoop HealthApp Linux OpenStack Proxifier Zookeeper") {
-		records = append(records, redistest.Loghub(b, set)...)
-	}
-	replay := func(highest slog.Level) benchkit.Call {
-		return func(logger *slog.Logger, i int) {
-			r := &records[i%len(records)]
-			logger.LogAttrs(context.Background(), min(max(r.Level, slog.LevelInfo), highest), r.Message)
-		}
-	}
-	masked := redislog.WithGroupBy(redislog.MaskVariables)
-	b.Run("plain", shape{call: replay(redislog.LevelCritical)}.run)
-	b.Run("masked", shape{call: replay(redislog.LevelCritical), opt: masked}.run)
-	b.Run("below-error", shape{call: replay(slog.LevelWarn)}.run)
-}

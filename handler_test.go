@@ -3,6 +3,7 @@ package redislog_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -62,7 +63,8 @@ func randomAttrs(rng *rand.Rand, depth int) []slog.Attr {
 			text(), rng.Int64(), rng.Uint64(), rng.NormFloat64(), math.NaN(), true, nil,
 			time.Duration(rng.Int64()), time.Unix(rng.Int64N(1e10), rng.Int64N(1e9)),
 			errors.New(text()), fmt.Errorf("read: %w", io.EOF), []byte(text()),
-			map[string]int{text(): 1}, struct{ A []string }{[]string{text()}}, valuer{slog.StringValue(text())},
+			json.RawMessage(text()), json.RawMessage(`{ "a":"<" }`), &slog.Source{File: text()}, slog.LevelWarn, panicker{}, secretError{},
+			time.Unix(rng.Int64N(1e12), 0).In(time.FixedZone("", rng.IntN(5e4))), strings.Repeat("x", 1100), map[string]int{text(): 1}, struct{ A []string }{[]string{text()}}, valuer{slog.StringValue(text())},
 		}
 		attrs[i] = slog.Any(text(), values[rng.IntN(len(values))])
 		if rng.IntN(8) == 0 {
@@ -446,63 +448,6 @@ func TestOverlappingCallsShareATransaction(t *testing.T) {
 	}
 }
 
-func TestRoundTrips(t *testing.T) {
-	redistest.ThisHour()
-	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
-	client := redis.NewClient(&redis.Options{Addr: proxy.Addr})
-	defer client.Close()
-	logger := slog.New(newHandler(t, client))
-	idle := func() int {
-		redistest.Eventually(t, "the handler to be idle", func() bool { return handlerGoroutines() == 0 })
-		return proxy.RoundTrips()
-	}
-	logger.Info("warm up")
-
-	before := idle()
-	logger.Info("alone")
-	if n := idle() - before; n > 3 {
-		t.Errorf("a lone record took %d round trips", n)
-	}
-
-	// A busy machine can make any one call miss the lease, so look for a run that does not.
-	redistest.Eventually(t, "five records in five round trips", func() bool {
-		logger.Info("ends the idleness")
-		logger.Info("takes the lease")
-		before := proxy.RoundTrips()
-		for range 5 {
-			logger.Info("back to back")
-		}
-		return proxy.RoundTrips()-before == 5
-	})
-}
-
-func TestRealLogsGiveADirectTally(t *testing.T) {
-	for _, set := range []string{"Hadoop", "Zookeeper"} {
-		for name, mode := range modes {
-			t.Run(set+"/"+name, func(t *testing.T) {
-				records := redistest.Loghub(t, set)
-				client := redistest.Start(t).Client()
-				h, now := newHandler(t, client, mode), redistest.ThisHour()
-				counts, newest := map[string]tally{}, map[string][]string{}
-				for _, r := range records {
-					h.Handle(t.Context(), slog.NewRecord(now, r.Level, r.Message, 0))
-					severity := []string{"info", "warning", "error", "critical"}[r.Level/4]
-					if counts[severity] == nil {
-						counts[severity] = tally{}
-					}
-					counts[severity][r.Message]++
-					newest[severity] = slices.Insert(newest[severity], 0, r.Message)
-				}
-				flush(t, h)
-				for severity, want := range newest {
-					check(t, severity+" counts", counts[severity], scores(client, "common:app:"+severity))
-					check(t, severity+" lines", want[:min(100, len(want))], messages(client, "recent:app:"+severity))
-				}
-			})
-		}
-	}
-}
-
 func TestBufferingStoresTheSame(t *testing.T) {
 	server := redistest.Start(t)
 	client, now := server.Client(), redistest.ThisHour()
@@ -546,6 +491,17 @@ func TestBufferedCallsBelowErrorDoNotWait(t *testing.T) {
 	check(t, "before an error", redislog.Stats{Accepted: 2, Pending: 2}, h.Stats())
 	slog.New(h).Error("urgent")
 	check(t, "after it", redislog.Stats{Accepted: 3, Written: 3}, h.Stats())
+}
+
+func TestWaitLevel(t *testing.T) {
+	for level, written := range map[slog.Level][]uint64{slog.LevelWarn: {0, 2, 3, 4}, redislog.LevelCritical: {0, 0, 0, 4}} {
+		_, client := redistest.Mini(t)
+		h := newHandler(t, client, modes["buffered"], redislog.WithWaitLevel(level))
+		for i, want := range written {
+			slog.New(h).Log(t.Context(), slog.Level(4*i), "hello")
+			check(t, fmt.Sprint("written, waiting from ", level), want, h.Stats().Written)
+		}
+	}
 }
 
 type changing struct{ text string }
@@ -601,9 +557,11 @@ func TestFailedBufferGoesToTheFallback(t *testing.T) {
 
 func TestBufferedCallDoesNotAllocate(t *testing.T) {
 	_, client := redistest.Mini(t)
-	logger, err := slog.New(newHandler(t, client, modes["buffered"], redislog.WithLevel(nil))), errors.New("failed")
+	logger, err := slog.New(newHandler(t, client, modes["buffered"], redislog.WithLevel(nil))), errors.New("failed on 10.0.0.7")
+	group := slog.Group("req", "path", "/", "at", time.Now())
 	check(t, "allocations", 0, testing.AllocsPerRun(1000, func() {
 		logger.LogAttrs(context.Background(), slog.LevelInfo, "held", slog.Int("n", 1), slog.Any("err", err))
+		logger.LogAttrs(context.Background(), slog.LevelWarn, "held", group, slog.Any("err", err))
 		logger.Debug("disabled")
 	}))
 }

@@ -2,6 +2,7 @@ package line
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ import (
 const (
 	kindNil = slog.KindLogValuer + 1 + iota
 	kindError
+	kindSource // which slog writes as a group
 )
 
 func pack(b []byte, a *slog.Attr) []byte {
@@ -68,19 +70,23 @@ func packAny(b []byte, key string, v slog.Value) []byte {
 	if text, ok := errorText(value); ok {
 		return packText(packKey(b, key, kindError), text)
 	}
+	if source, ok := value.(*slog.Source); ok {
+		source = cmp.Or(source, &slog.Source{})
+		return packNumber(packText(packText(packKey(b, key, kindSource), source.Function), source.File), uint64(source.Line))
+	}
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	raw, ok := e.encode(value)
 	if !ok {
-		if raw = asJSON(v); len(raw) == 0 {
-			return packKey(b, "", kindNil) // which slog leaves out too
-		}
+		raw = asJSON(v)
 	}
 	return packText(packKey(b, key, slog.KindAny), raw)
 }
 
-func packKey(b []byte, key string, kind slog.Kind) []byte { return append(packText(b, key), byte(kind)) }
-func packNumber(b []byte, n uint64) []byte                { return binary.LittleEndian.AppendUint64(b, n) }
+func packKey(b []byte, key string, kind slog.Kind) []byte {
+	return append(packText(b, key), byte(kind))
+}
+func packNumber(b []byte, n uint64) []byte { return binary.LittleEndian.AppendUint64(b, n) }
 
 func packText[T ~string | ~[]byte](b []byte, text T) []byte {
 	return append(packNumber(b, uint64(len(text))), text...)
@@ -99,13 +105,11 @@ var encoders = sync.Pool{New: func() any {
 	return e
 }}
 
-// encode fails where slog does more than marshal a value: for a source, an error in marshaling, or a panic.
+// encode fails where slog does more than marshal a value: after an error in marshaling, or a panic.
 func (e *encoder) encode(value any) (raw []byte, ok bool) {
 	switch value := value.(type) {
 	case json.RawMessage:
 		return value, len(value) > 0
-	case *slog.Source:
-		return nil, false
 	case error:
 		if _, marshals := value.(json.Marshaler); !marshals {
 			return nil, false
@@ -150,6 +154,8 @@ func (u *unpacker) attr() slog.Attr {
 		return slog.Any(key, json.RawMessage(u.text()))
 	case kindError:
 		return slog.Any(key, errors.New(u.text()))
+	case kindSource:
+		return slog.Any(key, &slog.Source{Function: u.text(), File: u.text(), Line: int(u.number())})
 	case slog.KindGroup:
 		members := make([]slog.Attr, u.number())
 		for i := range members {

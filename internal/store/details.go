@@ -16,8 +16,8 @@ import (
 // The list of details is merged by the writer that takes its length to mergeAt, or
 // past a further mergeStep. So one writer does it, and another if that one exits.
 const (
-	mergeAt     = 200
-	mergeStep   = 100
+	mergeAt     = 128
+	mergeStep   = 64
 	mergeLateAt = 500 // from here the writer waits, as all may be processes that exit at once
 
 	// So many elements at once are large ones, which are not left waiting.

@@ -13,7 +13,7 @@ import (
 // How often a message, and a cause, that keeps coming gets a newer example.
 const (
 	messageExampleInterval = 10 * time.Second
-	causeExampleInterval   = time.Minute
+	causeExampleInterval   = 5 * time.Minute
 )
 
 // sentExamples is the messages, or causes, whose example in Redis is recent

@@ -3,7 +3,6 @@ package writer
 import (
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/redislog/redislog/internal/line"
@@ -25,11 +24,12 @@ type waiter struct {
 	done      chan struct{}
 }
 
-var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan struct{}, 1)} }}
-
 // await queues a waiter for the newest record.
 func (w *Writer) await(q *queue, since time.Time) *waiter {
-	c := waiters.Get().(*waiter)
+	c, _ := w.spare.Get().(*waiter)
+	if c == nil {
+		c = &waiter{done: make(chan struct{}, 1)}
+	}
 	c.number, c.since, c.queue = w.stats.Accepted, since, q
 	w.waiters = append(w.waiters, c)
 	w.checkBy(since.Add(w.gate.timeout))
@@ -45,7 +45,7 @@ func (w *Writer) wait(c *waiter) (diverted bool) {
 		w.mu.Unlock()
 	}
 	diverted, *c = c.diverted, waiter{done: c.done}
-	waiters.Put(c)
+	w.spare.Put(c)
 	return diverted
 }
 

@@ -58,6 +58,7 @@ type Writer struct {
 	ctx      context.Context // cancelled when Close returns
 	cancel   context.CancelFunc
 	wake     chan struct{}
+	spare    sync.Pool // of waiters. Not global, as their channels must stay in one synctest bubble.
 
 	mu       sync.Mutex
 	stats    Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.

@@ -1,0 +1,253 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/redislog/redislog/internal/batch"
+	"github.com/redislog/redislog/internal/line"
+	"github.com/redislog/redislog/internal/store"
+)
+
+// A rig is a Writer on a fake store, in a synctest bubble.
+type rig struct {
+	*Writer
+	t *testing.T
+
+	mu       sync.Mutex
+	distance func() time.Duration
+	err      error
+	took     time.Duration
+	writes   int
+	closes   int
+	printed  []string // the messages on the fallback
+}
+
+func inBubble(t *testing.T, distance, interval time.Duration, test func(*rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t}
+		r.set(distance, nil)
+		r.Writer = New(Config{
+			Store: fakeStore{r}, Fallback: NewFallback(r, r, "app"),
+			Severities: 2, Limit: 100, Timeout: timeout, Interval: interval,
+		})
+		test(r)
+		r.set(0, nil)
+		r.Close(t.Context())
+	})
+}
+
+func (r *rig) set(distance time.Duration, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.distance, r.err = func() time.Duration { return distance }, err
+}
+
+type fakeStore struct{ *rig }
+
+func (s fakeStore) Write(_ context.Context, parts []*store.Part) error {
+	s.mu.Lock()
+	s.writes++
+	s.took = s.distance()
+	err := s.err
+	s.mu.Unlock()
+	time.Sleep(s.took)
+	for _, p := range parts {
+		p.Done = err == nil
+	}
+	return err
+}
+
+func (s fakeStore) RoundTrip() time.Duration { return s.took }
+func (s fakeStore) Abandon()                 {}
+func (s fakeStore) Close(context.Context)    { s.closes++ }
+
+func (r *rig) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	message := line.Parse(strings.TrimSpace(string(p)), 0).Message
+	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "recovered": "ENDED"} {
+		if strings.Contains(message, text) {
+			message = short
+		}
+	}
+	r.printed = append(r.printed, message)
+	return len(p), nil
+}
+
+var (
+	info   = Call{Waits: true}
+	urgent = Call{Severity: 1, Waits: true, Urgent: true}
+	held   = Call{}
+)
+
+// log returns how long the call took.
+func (r *rig) log(call Call, message string) time.Duration {
+	start, record := time.Now(), batch.NewRecord()
+	defer record.Free()
+	record.Line.Render(line.Plain, &slog.Record{Message: message})
+	r.Add(record, call)
+	return time.Since(start)
+}
+
+func (r *rig) checkPrinted(want ...string) {
+	r.t.Helper()
+	synctest.Wait()
+	check(r.t, "the fallback", want, r.printed)
+}
+
+func check[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestAShortJobFarAwayStoresEveryLine(t *testing.T) {
+	for _, call := range []Call{info, {Waits: true, ThroughLog: true}} {
+		inBubble(t, 80*ms, 0, func(r *rig) {
+			for range 10 {
+				check(r.t, "the call", 80*ms, r.log(call, "step"))
+			}
+			check(r.t, "Stats", Stats{Accepted: 10, Written: 10}, r.Stats())
+			r.checkPrinted()
+		})
+	}
+}
+
+func TestAServiceFarAwayStopsWaitingBelowError(t *testing.T) {
+	inBubble(t, 100*ms, 0, func(r *rig) {
+		for range 11 {
+			r.log(info, "waits")
+		}
+		check(r.t, "an error", 100*ms, r.log(urgent, "waits"))
+		check(r.t, "a call below Error", 0, r.log(info, "diverted"))
+		r.checkPrinted("BEGAN", "diverted")
+	})
+}
+
+func TestAnOutageCostsOneTimeoutAndItsNoticeComesFirst(t *testing.T) {
+	inBubble(t, 0, 0, func(r *rig) {
+		r.set(400*ms, errors.New("connection refused"))
+		check(r.t, "the first call", timeout, r.log(info, "first"))
+		check(r.t, "the second", 0, r.log(urgent, "second"))
+		time.Sleep(time.Minute / 2)
+		r.set(ms, nil)
+		time.Sleep(2 * time.Second)
+		check(r.t, "a call after it", ms, r.log(info, "third"))
+		check(r.t, "Stats", Stats{Accepted: 3, Written: 3}, r.Stats())
+		r.checkPrinted("BEGAN", "first", "second", "CAUSE", "ENDED")
+	})
+}
+
+func TestAtMostOnePairOfNoticesAMinuteAtAnySteadyDistance(t *testing.T) {
+	const minutes = 3
+	for _, interval := range []time.Duration{0, 100 * ms} {
+		for _, distance := range []time.Duration{15 * ms, 20 * ms, 25 * ms, 27 * ms, 60 * ms, 125 * ms, 200 * ms, 250 * ms, 400 * ms} {
+			inBubble(t, 0, interval, func(r *rig) {
+				random := rand.New(rand.NewPCG(1, uint64(distance)))
+				r.distance = func() time.Duration { return distance*9/10 + time.Duration(random.Int64N(int64(distance/5))) }
+				var callers sync.WaitGroup
+				for _, call := range []Call{{Waits: interval == 0}, {Waits: interval == 0}, urgent} {
+					callers.Go(func() {
+						for end := time.Now().Add(minutes * time.Minute); time.Now().Before(end); time.Sleep(31 * ms) {
+							if took := r.log(call, "busy"); took > timeout {
+								r.t.Errorf("a call took %v", took)
+							}
+						}
+					})
+				}
+				callers.Wait()
+				synctest.Wait()
+				began := strings.Count(strings.Join(r.printed, " "), "BEGAN")
+				if began > minutes || distance <= 20*ms && began > 0 || distance >= 250*ms && began == 0 {
+					r.t.Errorf("at %v, buffering %v, trouble began %d times in %d minutes", distance, interval, began, minutes)
+				}
+			})
+		}
+	}
+}
+
+func TestCallsResumeAtOnceThoughTheNoticeWaits(t *testing.T) {
+	inBubble(t, 0, 0, func(r *rig) {
+		for range 3 {
+			r.set(ms, errors.New("LOADING"))
+			r.log(info, "lost")
+			r.set(ms, nil)
+			time.Sleep(time.Second)
+			check(r.t, "a call after the outage", ms, r.log(info, "stored"))
+		}
+		r.checkPrinted("BEGAN", "lost", "ENDED", "BEGAN", "lost", "lost")
+		time.Sleep(time.Minute)
+		r.log(info, "stored")
+		r.checkPrinted("BEGAN", "lost", "ENDED", "BEGAN", "lost", "lost", "ENDED")
+	})
+}
+
+func TestAWriterThatHoldsNothingSendsNothing(t *testing.T) {
+	inBubble(t, time.Second, 0, func(r *rig) {
+		r.log(info, "late")
+		time.Sleep(time.Hour)
+		check(r.t, "writes", 1, r.writes)
+		r.Writer.mu.Lock()
+		defer r.Writer.mu.Unlock()
+		check(r.t, "its goroutine is running", false, r.running)
+	})
+}
+
+func TestSilenceThatNobodyWaitsForIsGivenLonger(t *testing.T) {
+	inBubble(t, 4*time.Second, 100*ms, func(r *rig) {
+		r.log(held, "answered late")
+		time.Sleep(time.Minute)
+		r.checkPrinted()
+
+		r.set(10*time.Second, nil)
+		r.log(held, "unanswered")
+		time.Sleep(6 * time.Second)
+		r.checkPrinted("BEGAN", "unanswered")
+		time.Sleep(time.Minute)
+	})
+}
+
+func TestAnErrorThatNobodyWaitsForIsGivenTheTimeout(t *testing.T) {
+	inBubble(t, 0, 100*ms, func(r *rig) {
+		r.set(ms, errors.New("OOM"))
+		r.log(held, "refused")
+		time.Sleep(timeout)
+		r.checkPrinted()
+		time.Sleep(100 * ms)
+		r.checkPrinted("BEGAN", "refused")
+	})
+}
+
+func TestFatalIsPrintedOnce(t *testing.T) {
+	fatal := Call{Waits: true, Urgent: true, Fatal: true}
+	inBubble(t, ms, 0, func(r *rig) {
+		r.log(fatal, "stored")
+		r.set(ms, errors.New("OOM"))
+		r.log(fatal, "timed out")
+		r.log(fatal, "not awaited")
+		r.checkPrinted("stored", "BEGAN", "timed out", "not awaited")
+	})
+}
+
+func TestALossIsReportedOnce(t *testing.T) {
+	inBubble(t, ms, 0, func(r *rig) {
+		r.log(info, "stored")
+		check(r.t, "Close", nil, r.Close(r.t.Context()))
+		r.log(info, "dropped")
+		check(r.t, "Close again", nil, r.Close(r.t.Context()))
+		check(r.t, "the store was closed", 1, r.closes)
+		check(r.t, "Flush names the loss", true, errors.Is(r.Flush(r.t.Context()), errClosed))
+		check(r.t, "Flush again", nil, r.Flush(r.t.Context()))
+	})
+}
