@@ -2,13 +2,13 @@ package redislog_test
 
 import (
 	"cmp"
-	"net"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log"
 	"log/slog"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,11 +117,11 @@ func compare(b *testing.B, client redis.UniversalClient) {
 		goroutines, each int
 		pause            time.Duration
 	}{
-		{"back-to-back", slog.LevelInfo, 1, 100, 0},
-		{"errors", slog.LevelError, 1, 100, 0},
+		{"back-to-back", slog.LevelInfo, 1, 500, 0},
+		{"errors", slog.LevelError, 1, 500, 0},
 		{"every-3ms", slog.LevelInfo, 1, 10, 3 * time.Millisecond},
 		{"every-150ms", slog.LevelInfo, 1, 1, 150 * time.Millisecond},
-		{"64-goroutines", slog.LevelInfo, 64, 20, 0},
+		{"64-goroutines", slog.LevelInfo, 64, 100, 0},
 	} {
 		b.Run(pace.name, func(b *testing.B) {
 			handlers := map[string]slog.Handler{"book": book(b, client), "rpush": rpush(b, client), "default": benchHandler(b, client)}
@@ -291,4 +291,3 @@ func BenchmarkStorm(b *testing.B) {
 		})
 	}
 }
-

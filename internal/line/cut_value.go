@@ -54,22 +54,28 @@ func appendValue(dst []byte, v string, room int) []byte {
 // stringEnds returns whole characters from each end of the JSON string whose inside
 // starts s, room bytes in all. The end of a trace or a wrapped error is its cause.
 func stringEnds(s string, room int) (start, end string) {
-	length := 0
-	for length < len(s) && s[length] != '"' {
-		length += charSize(s[length:])
-	}
-	if s = s[:min(length, len(s))]; len(s) <= room {
+	if s = s[:charsUntil(s, len(s))]; len(s) <= room {
 		return s, ""
 	}
 	i := 0
 	for i+charSize(s[i:]) <= room/2 {
 		i += charSize(s[i:])
 	}
-	start = s[:i]
-	for len(start)+len(s)-i > room && i < len(s) {
-		i += charSize(s[i:])
+	start, s = s[:i], s[i:]
+	return start, s[charsUntil(s, len(start)+len(s)-room):]
+}
+
+// charsUntil returns the first index from n on at which a character of s, the inside
+// of a JSON string, begins. It stops early at the closing quote.
+func charsUntil(s string, n int) (i int) {
+	for i < n && s[i] != '"' {
+		if c := s[i]; c == '\\' || c >= utf8.RuneSelf {
+			i += charSize(s[i:])
+		} else {
+			i++
+		}
 	}
-	return start, s[min(i, len(s)):]
+	return min(i, len(s))
 }
 
 // charSize returns the length of the rune, escape or surrogate pair that starts s.

@@ -76,6 +76,13 @@ func (l *Line) Append(dst []byte) []byte {
 	return l.format.Append(dst, new(l.record()))
 }
 
+func (l *Line) String() string {
+	if l.format == nil {
+		return string(l.data)
+	}
+	return string(l.Append(nil))
+}
+
 func (l *Line) record() slog.Record {
 	u := unpacker(l.data)
 	r := slog.NewRecord(l.time, l.level, u.text(), l.pc)

@@ -57,7 +57,7 @@ const MarkerLife = time.Hour
 // Otherwise the labels are read under WATCH first. If the marker is found then,
 // found gets its value and write is not called.
 func (r *Rotator) Run(ctx context.Context, node goredis.Node, marker Marker, needs []Need, found func(string), write func(*Tx) error) error {
-	tx := &Tx{ctx: ctx, Rotator: r, Conn: node.Direct(), marker: marker, now: r.Now()}
+	tx := &Tx{ctx: ctx, Rotator: r, Conn: node.Direct(), marker: marker, now: r.Now(), cmds: make([]redis.Cmder, 0, usualCommands)}
 	if tx.Conn != nil && !slices.ContainsFunc(needs, func(n Need) bool { return !n.steady(n.Hours, tx.now) }) {
 		return write(tx)
 	}

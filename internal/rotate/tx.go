@@ -13,6 +13,9 @@ import (
 // deadlines are sent as TTLs, which arrive late by the network's delay.
 const localClockMargin = time.Second
 
+// usualCommands is room for the transaction of one record.
+const usualCommands = 20
+
 // A Tx is the commands of one MULTI/EXEC. The first argument of each is its key.
 type Tx struct {
 	*Rotator
@@ -32,9 +35,6 @@ func (tx *Tx) Add(args ...any) *redis.Cmd {
 		if s, ok := arg.(string); ok {
 			tx.bytes += len(s)
 		}
-	}
-	if tx.cmds == nil {
-		tx.cmds = make([]redis.Cmder, 0, 24)
 	}
 	cmd := redis.NewCmd(tx.ctx, args...)
 	tx.cmds = append(tx.cmds, cmd)

@@ -105,10 +105,8 @@ func (w *partWrite) queue(ctx context.Context, hours []schema.Hour) error {
 func (w *partWrite) queueLines() {
 	keys, b, limit := &w.stream.Keys, w.Batch, w.store.Limit
 	push := append(make([]any, 0, 2+min(b.Len(), uint64(limit))), "lpush", keys.Recent)
-	text := make([]byte, 0, 512)
 	for line := range b.Lines() {
-		text = line.Append(text[:0])
-		push = append(push, string(text))
+		push = append(push, line.String())
 	}
 	// If lines were shed, older ones go too: followers rely on a list without gaps.
 	if pushed := len(push) - 2; uint64(pushed) < b.Len() {

@@ -2,7 +2,6 @@ package writer
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 	"time"
 
@@ -35,10 +34,7 @@ func (w *Writer) run() {
 	l := loop{Writer: w, timer: time.NewTimer(time.Hour)}
 	defer l.timer.Stop()
 	for l.next() {
-		if released := l.settle(w.store.Write(w.ctx, l.parts)); released > 1 {
-			// Those calls are likely to log again. Letting them run first fills the next write.
-			runtime.Gosched()
-		}
+		l.settle(w.store.Write(w.ctx, l.parts))
 	}
 }
 
@@ -106,14 +102,14 @@ func (l *loop) take(now time.Time) {
 	}
 }
 
-// settle takes in the outcome of a write, and returns how many calls that released.
-func (l *loop) settle(err error) (released int) {
+// settle takes in the outcome of a write.
+func (l *loop) settle(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ctx.Err() != nil {
-		return 0
+		return
 	}
-	now, waiting := time.Now(), len(l.waiters)
+	now := time.Now()
 	for _, p := range l.parts {
 		l.settlePart(p, now)
 	}
@@ -137,7 +133,6 @@ func (l *loop) settle(err error) (released int) {
 	}
 	l.release(l.oldest(false))
 	l.notify()
-	return waiting - len(l.waiters)
 }
 
 // abandon drops all that is held, and ends the retries.
