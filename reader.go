@@ -81,7 +81,7 @@ type Line struct {
 	Name     string
 	Severity string     // "debug", "info", "warning", "error" or "critical"
 	Time     time.Time  // zero if the line has none; the book's lines are read as local time
-	Level    slog.Level // that of the severity, if the line names none that slog knows
+	Level    slog.Level // that of the severity, if the line names none that is known
 	Message  string     // the whole line, if it is neither a JSON object nor the book's
 	// Attrs are the line's other members, in order and with any duplicates. The
 	// keys in a group are dotted, as in "req.method". A value is a string, a bool,

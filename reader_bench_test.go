@@ -90,6 +90,7 @@ func BenchmarkReader(b *testing.B) {
 			run("Names", func(b *testing.B) { readerNames(b, r) })
 			run("Recent", func(b *testing.B) { readerRecent(b, r, top) })
 			run("Common", func(b *testing.B) { readerCommon(b, r, top) })
+			run("CommonOfANewReader", func(b *testing.B) { readerCommon(b, redislog.NewReader(client), top) }) // as top: with the SCAN
 			run("CommonSince24h", func(b *testing.B) { readerCommon(b, r, day) })
 		})
 	}

@@ -2,11 +2,14 @@ package read
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/redislog/redislog/internal/details"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -97,5 +100,27 @@ func TestRankWithoutDetails(t *testing.T) {
 				t.Errorf("live and stale (-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestDamagedDetailsDoNotPanicOrUndercut(t *testing.T) {
+	e := details.Encoder{Retention: 7 * 24 * time.Hour}
+	for age := range schema.Hour(4) {
+		id, score := schema.ID("a"), schema.Score{Count: 30}
+		e.Message(thisHour-age, id, "a", score, &details.Minutes{1: 10, 2: 10, 20: 10})
+		e.Cause(thisHour-age, details.Cause{Message: id, Text: "why", Origin: "where"}, score)
+	}
+	random, now := rand.New(rand.NewPCG(1, 2)), thisHour.Start().Add(30*time.Minute)
+	for i := range 2000 {
+		element := slices.Clone(e.Elements()[0])
+		for range 1 + random.IntN(3) {
+			element[random.IntN(len(element))] = byte(random.IntN(256))
+		}
+		stream := start(0, counts{"a": 30})
+		stream.details = []string{string(element)}
+		ranker := Ranker{Limit: 10, Fold: i%2 == 0, Since: []time.Time{{}, {}, now.Add(-24 * time.Hour)}[i%3]}
+		if !slices.ContainsFunc(ranker.rank([]*tally{stream}, now).Live, func(r *Row) bool { return r.Text == "a" && r.Count >= 30 }) {
+			t.Fatalf("the set's count was lost beside %q", element)
+		}
 	}
 }
