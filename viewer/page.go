@@ -17,7 +17,9 @@ type page struct {
 	snapshot *snapshot // nil if there is nothing to show
 	counts   *snapshot // the same, or the one for a longer span; nil with it
 
-	Gone bool // no row has one of the IDs to open
+	Gone      bool // no row has one of the IDs to open
+	Listed    int  // lines
+	MoreLines bool // more match than are listed
 }
 
 // lists returns the rows of the page. Without data it leaves out the lists that
@@ -26,15 +28,10 @@ func (p *page) lists(s *search) lists {
 	all := make(lists)
 	names := []string{"home", "notices"}
 	if p.counts != nil {
-		unopened := slices.Clone(p.open)
-		opens := func(id string) bool {
-			unopened = slices.DeleteFunc(unopened, func(other string) bool { return other == id })
-			return slices.Contains(p.open, id)
-		}
+		p.Gone = len(p.open) > 0
 		all["service-rows"], all["chart"] = p.serviceRows(), p.counts.chart(p.Span, p.filter)
-		all["messages"], all["lines"] = p.messageRows(opens), p.lineRows(s, opens)
-		p.Gone = len(unopened) > 0 && len(unopened) == len(p.open)
-		names = append(names, "clock", "services-head", "services-notes", "activity-head", "common-head", "recent-head", "reach")
+		all["messages"], all["lines"] = p.messageRows(), p.lineRows(s)
+		names = append(names, "clock", "services-head", "services-notes", "activity-head", "common-head", "recent-head", "lines-notes", "reach")
 	}
 	for _, name := range names {
 		if row := render(name, p); row != "" {
@@ -44,6 +41,13 @@ func (p *page) lists(s *search) lists {
 		}
 	}
 	return all
+}
+
+// opens reports whether a row is to be shown opened, and notes that one was found.
+func (p *page) opens(id string) bool {
+	found := slices.Contains(p.open, id)
+	p.Gone = p.Gone && !found
+	return found
 }
 
 func (p *page) serviceRows() []string {
@@ -56,20 +60,16 @@ func (p *page) serviceRows() []string {
 	return rows
 }
 
-func (p *page) lineRows(s *search, opens func(id string) bool) []string {
-	newest, apart := s.run(p.snapshot, p.query)
+func (p *page) lineRows(s *search) []string {
+	newest, apart, more := s.run(p.snapshot, p.query)
+	p.Listed, p.MoreLines = len(newest)+len(apart), more
 	var rows []string
-	for i, l := range slices.Concat(newest[:min(len(newest), maxLines)], apart) {
-		r := lineRow{line: l, Open: opens(l.ID), Apart: i >= min(len(newest), maxLines)}
+	for i, l := range slices.Concat(newest, apart) {
+		r := lineRow{line: l, Open: p.opens(l.ID), Apart: i >= len(newest)}
 		if svc := p.snapshot.byName[l.Name]; svc != nil && slices.Contains(svc.oldest, l) {
 			r.Earlier = l.earlier()
 		}
 		rows = append(rows, r.row())
-	}
-	if len(rows) == 0 {
-		rows = append(rows, render("no-lines", p))
-	} else if len(newest) > maxLines {
-		rows = append(rows, render("more-lines", maxLines))
 	}
 	return rows
 }

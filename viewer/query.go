@@ -14,7 +14,7 @@ const (
 	maxQueryBytes = 32 << 10
 	maxNameBytes  = 512
 	maxOpen       = 50
-	maxTextRunes  = 5000 // room for the terms of a long message and its cause
+	maxTextRunes  = 3000 // room for the terms of a long message and its cause
 )
 
 // A query is what a request asks for.

@@ -17,7 +17,7 @@ type group struct {
 }
 
 // messageRows ranks each severity apart, so that routine messages cannot bury an error.
-func (p *page) messageRows(opens func(id string) bool) []string {
+func (p *page) messageRows() []string {
 	matches := p.matcher()
 	matched := make([][]*message, len(severities)+1) // the stale ones first
 	for _, m := range p.counts.messagesOf(p.Name) {
@@ -32,15 +32,15 @@ func (p *page) messageRows(opens func(id string) bool) []string {
 	}
 	var rows []string
 	for sev := critical; sev >= debug; sev-- {
-		rows = append(rows, p.groupRows(sev.String(), matched[sev+1], opens)...)
+		rows = append(rows, p.groupRows(sev.String(), matched[sev+1])...)
 	}
 	if len(rows) == 0 && p.Behind() == 0 {
 		rows = append(rows, render("no-messages", p))
 	}
-	return append(rows, p.groupRows(staleTitle, matched[0], opens)...)
+	return append(rows, p.groupRows(staleTitle, matched[0])...)
 }
 
-func (p *page) groupRows(title string, messages []*message, opens func(id string) bool) []string {
+func (p *page) groupRows(title string, messages []*message) []string {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (p *page) groupRows(title string, messages []*message, opens func(id string
 	rows := []string{render("group", g)}
 	for i, m := range messages {
 		switch {
-		case opens(m.ID):
+		case p.opens(m.ID):
 			rows = append(rows, m.opened())
 		case i < room || slices.Contains(news, m):
 			rows = append(rows, m.closed())

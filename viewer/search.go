@@ -1,8 +1,6 @@
 package viewer
 
-import (
-	"slices"
-)
+import "slices"
 
 const (
 	maxLines = 200
@@ -19,14 +17,15 @@ type search struct {
 	read   []*line // what the page has kept while it is read or paused
 }
 
-// run returns the newest lines that q selects, one more than a page shows if there
-// are more, and then the others that it opens.
-func (s *search) run(snap *snapshot, q query) (newest, apart []*line) {
+// run returns the newest lines that q selects, the others that it opens, and
+// whether it selects more.
+func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool) {
 	matches := q.matcher()
 	var tried int64
 	if q.Text != "" && q.filter == s.filter && snap.serial >= s.serial {
 		tried = s.serial
 	}
+	var newest []*line // one more than is listed, to tell whether there are more
 	stored := snap.linesOf(q.Name)
 	for _, l := range stored {
 		if l.serial > tried && matches(&l.subject) {
@@ -40,7 +39,7 @@ func (s *search) run(snap *snapshot, q query) (newest, apart []*line) {
 		newest = union(newest, shown, func(l *line) bool { return matches(&l.subject) })
 		newest = newest[:min(len(newest), maxLines+1)]
 	}
-	listed := newest[:min(len(newest), maxLines)]
+	listed = newest[:min(len(newest), maxLines)]
 	if len(q.open) > 0 {
 		isApart := func(l *line) bool {
 			return slices.Contains(q.open, l.ID) && !slices.ContainsFunc(listed, func(m *line) bool { return m.ID == l.ID })
@@ -55,7 +54,7 @@ func (s *search) run(snap *snapshot, q query) (newest, apart []*line) {
 		s.read = union(s.read, s.found, func(*line) bool { return true })
 	}
 	s.filter, s.serial, s.found = q.filter, snap.serial, slices.Concat(newest, apart)
-	return newest, apart
+	return listed, apart, len(newest) > maxLines
 }
 
 // union adds to lines those of others that are wanted and not there yet, and sorts them.

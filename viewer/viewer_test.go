@@ -163,6 +163,7 @@ func TestNothingRunsBetweenRequests(t *testing.T) {
 }
 
 func TestFrozenRedisLeavesTheLastDataMarked(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	write(t, server.Client(), "api", slog.LevelInfo, time.Now(), "served", 1)
 	h := viewerOf(server.Client())
@@ -188,33 +189,5 @@ func TestFailureShowsNoPassword(t *testing.T) {
 		if strings.Contains(expect(t, viewerOf(client), "", http.StatusServiceUnavailable, want), "hunter2") {
 			t.Errorf("with %q the page shows the password", args)
 		}
-	}
-}
-
-// BenchmarkPage measures a request that has to read Redis from nothing, and one
-// that shares what another has read.
-func BenchmarkPage(b *testing.B) {
-	for _, services := range []int{3, 100} {
-		client := redistest.Start(b).Client()
-		for i := range services {
-			for _, level := range []slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError} {
-				for range 10 {
-					write(b, client, fmt.Sprint("service", i), level, time.Now(), "event #", 10)
-				}
-			}
-		}
-		b.Run(fmt.Sprintf("services=%d/first", services), func(b *testing.B) {
-			for b.Loop() {
-				request(viewerOf(client), "GET", "")
-			}
-		})
-		b.Run(fmt.Sprintf("services=%d/shared", services), func(b *testing.B) {
-			h := viewerOf(client)
-			size := request(h, "GET", "").Body.Len()
-			for b.Loop() {
-				request(h, "GET", "")
-			}
-			b.ReportMetric(float64(size), "B/page")
-		})
 	}
 }

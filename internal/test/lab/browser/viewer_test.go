@@ -88,7 +88,7 @@ func TestServersBehindALoadBalancerSendOnlyChanges(t *testing.T) {
 	s.logger("api").Info("after")
 	b.await(shows("#lines", "after"))
 	for _, size := range s.awaitPolls(3) {
-		if size > 5000 {
+		if size > 3000 {
 			t.Errorf("a poll for one line took %d bytes", size)
 		}
 	}
