@@ -107,14 +107,11 @@ function hold(list, rows, place) {
 	const here = all.indexOf(place);
 	const spare = [...all.keys()].filter((i) => !ids.has(all[i].id) && !inUse(all[i]));
 	spare.sort((a, b) => Math.abs(b - here) - Math.abs(a - here));
-	for (const i of spare.slice(0, Math.max(all.length - MAX_ROWS, 0))) {
-		const next = all[i].nextElementSibling;
-		all[i].remove();
-		if (list === lines && i < here) {
-			tally(evicted, all[i]);
-			markGapAbove(next);
-		}
-	}
+	const leaving = spare.slice(0, Math.max(all.length - MAX_ROWS, 0));
+	const above = list === lines ? leaving.filter((i) => i < here) : [];
+	for (const i of leaving) all[i].remove();
+	for (const i of above) tally(evicted, all[i]);
+	if (above.length) markGapAbove(all[above.at(-1) + 1]);
 }
 
 function markGapAbove(row) {

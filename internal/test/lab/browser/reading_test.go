@@ -60,7 +60,7 @@ func TestHeldLinesAreBounded(t *testing.T) {
 		s.log("api", slog.LevelError, fmt.Sprint("flood ", i), 190, redislog.WithRecentLimit(1000))
 		b.await(shows("#newest", fmt.Sprintf("%d errors", (i+1)*190%1000)))
 	}
-	b.check(all("!moved", "lines.children.length < 1010", shows("#newest", "1,200 lines above, 1,140 errors"), shows("#lines", "Some lines passed")))
+	b.check(all("!moved", "lines.children.length <= 1001", shows("#newest", "1,200 lines above, 1,140 errors"), shows("#lines", "Some lines passed")))
 	b.click("#newest")
 	b.await(all(has(200, ".line"), inSight(".line"), shows("#state", "live"), "newest.hidden"))
 }

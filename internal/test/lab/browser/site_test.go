@@ -32,6 +32,7 @@ type site struct {
 // start returns a site and a tab for a test that runs beside the others.
 func start(t *testing.T) (*site, tab) {
 	t.Parallel()
+	redistest.ThisHour()
 	s := &site{t: t, redis: redistest.Start(t)}
 	s.restart()
 	page := http.HandlerFunc(s.serve)
