@@ -75,7 +75,8 @@ function showLists(lists, anew = []) {
 // follow makes a list the same as rows. One that is in use stays, unless the list starts anew.
 function follow(list, rows, anew) {
 	const ids = new Set(rows.map((row) => row.id));
-	for (const old of [...list.children]) if (!ids.has(old.id) && (anew || !inUse(old))) old.remove();
+	// Asking for the selection between two removals would lay the page out each time.
+	for (const old of [...list.children].filter((old) => !ids.has(old.id) && (anew || !inUse(old)))) old.remove();
 	let cursor = list.firstElementChild;
 	for (const row of rows) {
 		const node = refresh(row);
