@@ -22,8 +22,8 @@ const (
 // A cache shares one snapshot among all requests. The request that finds it too
 // old starts the read of the next one.
 type cache struct {
-	source  *source
-	minRest time.Duration // between two reads of Redis
+	source   *source
+	interval time.Duration // between the starts of two reads of Redis
 
 	mu      sync.Mutex
 	recent  []*snapshot // the newest first
@@ -85,12 +85,12 @@ func (c *cache) read(last *snapshot) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	rest := c.minRest
+	rest, took := c.interval, time.Since(c.reading.start)
 	if err != nil {
 		c.failure = describe(err)
 	} else {
 		c.recent = append([]*snapshot{next}, c.recent[:min(len(c.recent), maxRecent-1)]...)
-		c.failure, rest = "", max(rest, restFactor*time.Since(c.reading.start))
+		c.failure, rest = "", max(rest-took, restFactor*took)
 	}
 	close(c.reading.done)
 	c.reading, c.expires = nil, time.Now().Add(rest)

@@ -30,8 +30,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // filters. With no page open the handler runs no goroutine and sends nothing.
 func New(reader *redislog.Reader, opts ...Option) http.Handler {
 	h := &handler{
-		hour:   cache{source: &source{reader: reader, span: hour}, minRest: time.Second},
-		days:   cache{source: &source{reader: reader, span: days}, minRest: 5 * time.Second},
+		hour:   cache{source: &source{reader: reader, span: hour}, interval: time.Second},
+		days:   cache{source: &source{reader: reader, span: days}, interval: 5 * time.Second},
 		visits: memory[string, visit]{limit: maxVisits},
 		paused: memory[int64, snapshot]{limit: maxPaused},
 	}
