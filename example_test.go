@@ -3,6 +3,7 @@ package redislog_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"os"
@@ -47,13 +48,13 @@ func Example() {
 }
 
 // Keep logging to standard error as well. Without a fallback, an outage does
-// not print each line there twice; it then shows only in Stats and Flush.
+// not print each line there twice, and the notices still say that there is one.
 func Example_besideStderr() {
 	client := exampleClient()
 
 	logger := slog.New(slog.NewMultiHandler(
 		slog.NewTextHandler(os.Stderr, nil),
-		redislog.NewHandler(client, redislog.WithName("api"), redislog.WithFallback(nil)),
+		redislog.NewHandler(client, redislog.WithName("api"), redislog.WithFallback(nil), redislog.WithNotices(os.Stderr)),
 	))
 	logger.Warn("disk almost full")
 
@@ -61,19 +62,52 @@ func Example_besideStderr() {
 	// Output: api WARN disk almost full []
 }
 
-// Processes that share a name share their keys. An attribute tells their lines apart.
-func Example_host() {
+type traceKey struct{}
+
+// traced adds the trace ID in a call's context to its record.
+type traced struct{ slog.Handler }
+
+func (h traced) Handle(ctx context.Context, r slog.Record) error {
+	if id, ok := ctx.Value(traceKey{}).(string); ok {
+		r = r.Clone()
+		r.AddAttrs(slog.String("trace_id", id))
+	}
+	return h.Handler.Handle(ctx, r)
+}
+
+func (h traced) WithAttrs(as []slog.Attr) slog.Handler { return traced{h.Handler.WithAttrs(as)} }
+func (h traced) WithGroup(name string) slog.Handler    { return traced{h.Handler.WithGroup(name)} }
+
+// A wrapper carries a trace ID from the context, as it would for any handler.
+func Example_traceID() {
 	client := exampleClient()
 
-	for _, host := range []string{"web-1", "web-2"} { // from os.Hostname, in each process
-		logger := slog.New(redislog.NewHandler(client, redislog.WithName("api"))).With("host", host)
-		logger.Info("started")
-	}
+	logger := slog.New(traced{redislog.NewHandler(client, redislog.WithName("api"))})
+	logger.InfoContext(context.WithValue(context.Background(), traceKey{}, "4bf92f35"), "served")
 
 	printRecent(client)
-	// Output:
-	// api INFO started [host=web-1]
-	// api INFO started [host=web-2]
+	// Output: api INFO served [trace_id=4bf92f35]
+}
+
+// Warnings and errors are counted by their cause, and by the replica that logged them.
+func ExampleWithOrigin() {
+	client := exampleClient()
+
+	for origin, err := range map[string]error{"web-1": io.EOF, "web-2": os.ErrDeadlineExceeded} {
+		logger := slog.New(redislog.NewHandler(client, redislog.WithName("api"), redislog.WithOrigin(origin)))
+		logger.Error("query failed", "err", err)
+	}
+
+	ranking, err := redislog.NewReader(client).Common(context.Background(), redislog.Query{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, cause := range ranking.Messages[0].Causes {
+		fmt.Println(cause.Text, cause.Origins)
+	}
+	// Unordered output:
+	// EOF [{web-1 1}]
+	// i/o timeout [{web-2 1}]
 }
 
 func ExampleWithBuffering() {

@@ -121,7 +121,7 @@ func TestWritingGoesOnAfterRedisIsEmptied(t *testing.T) {
 	}
 }
 
-func TestLeastACLIsEnough(t *testing.T) {
+func TestAnACLOfCategoriesWithoutTimeIsEnough(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, "", func(t *testing.T, mode redislog.Option) {
 		server := redistest.Start(t)
