@@ -70,7 +70,8 @@ func newConfig(opts []Option) *config {
 func WithName(name string) Option { return func(c *config) { c.name = name } }
 
 // WithPrefix puts prefix before every key, as given, for an account that is
-// limited to keys such as "shop:*". Read them with [Reader.WithPrefix].
+// limited to keys such as "shop:*". Read them with [Reader.WithPrefix]. On a
+// Cluster or Ring it must not hold "{}" or an unclosed "{", which would undo the hash tag.
 func WithPrefix(prefix string) Option { return func(c *config) { c.keys = keys{prefix} } }
 
 // WithOrigin says which replica this is, such as "web-3 v2". The causes of

@@ -24,8 +24,9 @@ import (
 const (
 	// timeout is long enough that a busy machine does not pass for a slow Redis.
 	timeout = time.Second
-	// bounded separates a wait for the timeout from one for go-redis's five seconds.
-	bounded = 3 * time.Second
+	// bounded tells one wait for the timeout from a wait for each call, or a hang.
+	// Package writer tests the exact times, on a fake clock.
+	bounded = 30 * time.Second
 )
 
 // patient is for tests in which no call should reach the timeout.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 // The tests here read the whole process's heap, so they are not parallel.
@@ -39,6 +40,7 @@ func (a *app) flood(n int, record func(i int) slog.Record) {
 }
 
 func TestTenMillionDistinctRecordsFitIn32MB(t *testing.T) {
+	redistest.Long(t)
 	a, server, end := outages["absent"].start(t, redislog.WithFallback(nil))
 	a.flood(floodRecords, func(i int) slog.Record {
 		return slog.NewRecord(later, slog.LevelInfo, "request "+strconv.Itoa(i), 0)
@@ -59,6 +61,7 @@ func TestTenMillionDistinctRecordsFitIn32MB(t *testing.T) {
 }
 
 func TestLargeDistinctRecordsFitIn32MB(t *testing.T) {
+	redistest.Long(t)
 	for name, mode := range map[string]redislog.Option{
 		"default":    nil,
 		"buffered":   redislog.WithBuffering(time.Second),

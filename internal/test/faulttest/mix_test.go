@@ -17,6 +17,7 @@ import (
 )
 
 func TestSeededMixOfEveryFault(t *testing.T) {
+	redistest.Long(t)
 	for seed, interval := range []time.Duration{0, 5 * time.Millisecond, time.Hour} {
 		t.Run(fmt.Sprint("buffering ", interval), func(t *testing.T) {
 			t.Parallel()
@@ -82,6 +83,7 @@ func TestSeededMixOfEveryFault(t *testing.T) {
 
 // Not parallel, since it takes every core.
 func TestBusyProcessIsNotTakenForAnOutage(t *testing.T) {
+	redistest.Long(t)
 	a := newApp(t, redistest.Start(t).Client(), redislog.WithBuffering(time.Millisecond), redislog.WithTimeout(100*time.Millisecond))
 	var stop atomic.Bool
 	var hogs sync.WaitGroup

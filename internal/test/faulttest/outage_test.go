@@ -67,6 +67,9 @@ func TestOutageCostsOneTimeoutAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, o := range outages {
 		inBothModes(t, name, func(t *testing.T, mode redislog.Option) {
+			if o.proxied {
+				redistest.Long(t)
+			}
 			a, server, end := o.start(t, mode)
 			var ids []int
 			checkBounded(t, "the first calls", func() { ids = a.logMany(4, earlier, levels...) })
@@ -114,6 +117,7 @@ func TestDefaultTimeoutReleasesEveryWaitingCall(t *testing.T) {
 }
 
 func TestBufferedLinesReachTheFallbackWithNoFurtherCall(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	a, _, _ := outages["frozen"].start(t, redislog.WithBuffering(20*time.Millisecond))
 	ids := a.logMany(50, later, slog.LevelInfo)
@@ -125,15 +129,16 @@ func TestBufferedLinesReachTheFallbackWithNoFurtherCall(t *testing.T) {
 func TestPrintfCallsDoNotQueueBehindADistantRedis(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, "", func(t *testing.T, mode redislog.Option) {
-		const goroutines, each = 16, 25 // 20 s, if every call took a round trip
+		const goroutines, each = 40, 25 // 50 s, if every call took a round trip
 		server := redistest.Start(t)
 		proxy, client := viaProxy(t, server)
 		a := newApp(t, client, mode, redislog.WithTimeout(250*time.Millisecond), redislog.WithRecentLimit(1000))
 		a.log(slog.LevelError, later)
+		a.flush()
 		proxy.SetDelay(50 * time.Millisecond)
 
 		logger := slog.NewLogLogger(a, slog.LevelInfo)
-		checkBounded(t, "400 Printf calls", func() {
+		checkBounded(t, "1,000 Printf calls", func() {
 			var calls sync.WaitGroup
 			for range goroutines {
 				calls.Go(func() {
@@ -151,6 +156,7 @@ func TestPrintfCallsDoNotQueueBehindADistantRedis(t *testing.T) {
 }
 
 func TestFlushAndCloseKeepTheirDeadline(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	for name, o := range outages {
 		inBothModes(t, name, func(t *testing.T, mode redislog.Option) {
@@ -191,6 +197,7 @@ func (a *attempts) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Pro
 
 // These faults are answered at once, so only the handler can space its retries.
 func TestRetriesBackOffHoweverMuchIsLogged(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	for _, fault := range []string{"config set maxmemory 1", "hset recent:app:error owner other"} {
 		inBothModes(t, fault, func(t *testing.T, mode redislog.Option) {

@@ -52,6 +52,9 @@ func TestRefusalIsNamedAndWritingResumes(t *testing.T) {
 		"WRONGPASS":  {run("acl setuser app resetpass >other", "client kill user app"), run("acl setuser app >secret")},
 	} {
 		inBothModes(t, cause, func(t *testing.T, mode redislog.Option) {
+			if cause == "LOADING" {
+				redistest.Long(t)
+			}
 			server := redistest.Start(t, slowLoad...)
 			var client *redis.Client
 			if cause == "LOADING" { // a restart forgets users

@@ -86,6 +86,7 @@ func TestRotationSparesAKeyThatCameAfterFirstUse(t *testing.T) {
 }
 
 func TestKeyChangesTypeInABusyRun(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	for _, key := range busyKeys {
 		inBothModes(t, key, func(t *testing.T, mode redislog.Option) {

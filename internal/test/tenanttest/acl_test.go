@@ -46,8 +46,10 @@ func sendEveryCommand(t *testing.T, client redis.UniversalClient, admin *redis.C
 	redistest.Must(admin.Set(ctx, foreign, "not a number", 0).Result())
 	log(now, "meets someone else's key")
 	check(t, "its TTL", -1, admin.TTL(ctx, foreign).Val())
-	redistest.Must(admin.Del(ctx, foreign).Result())
 	logAt(h, now, "goes on")
+	redistest.Must(admin.ConfigResetStat(ctx).Result())
+	redistest.Eventually(t, "another look at the key", func() bool { return strings.Contains(admin.Info(ctx, "commandstats").Val(), "unwatch") })
+	redistest.Must(admin.Del(ctx, foreign).Result())
 	check(t, "Close", nil, h.Close(ctx))
 }
 
@@ -86,9 +88,11 @@ func TestTheDocumentedACLsWorkAndAllowNoMore(t *testing.T) {
 			}))
 			sendEveryCommand(t, logger, tc.admin, tc.id)
 
-			q := redislog.Query{Level: slog.LevelInfo, Examples: true, Limit: 1}
+			q := redislog.Query{Level: slog.LevelInfo, Limit: 1}
 			check(t, "names", 1, len(redistest.Must(reader.Names(ctx))))
-			check(t, "the most common", "common", redistest.Must(reader.Common(ctx, q)).Messages[0].Example.Message)
+			check(t, "examples", true, slices.ContainsFunc(redistest.Must(reader.Common(ctx, redislog.Query{Examples: true})).Messages, func(m redislog.Message) bool {
+				return m.Text == "common" && m.Example != nil
+			}))
 			check(t, "the newest", "goes on", redistest.Must(reader.Recent(ctx, q))[0].Message)
 			redistest.Must(reader.Reach(ctx, q))
 			following, stop := context.WithTimeout(ctx, 300*time.Millisecond)

@@ -92,6 +92,7 @@ func TestCountsAreExactUpTo800Messages(t *testing.T) {
 }
 
 func TestFloodOfDistinctMessages(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	// A call that waits costs a round trip, so that mode gets a smaller flood.
 	for _, tc := range []struct {

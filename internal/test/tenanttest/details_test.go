@@ -61,7 +61,7 @@ func TestDetailsOfAnOrdinaryServiceTakeUnder500KB(t *testing.T) {
 		replicas = append(replicas, waiting.handler(t, admin, patient, redislog.WithBuffering(time.Hour),
 			redislog.WithWaitLevel(slog.Level(100)), redislog.WithOrigin(fmt.Sprintf("checkout-7d9f8b6c5d-%05d", i))))
 	}
-	var most int64
+	var most, all int64
 	for minute := -50 * 60; minute < 0; minute++ {
 		if minute < -120 && minute%60 != 0 {
 			continue // an earlier hour keeps only its counts
@@ -74,9 +74,9 @@ func TestDetailsOfAnOrdinaryServiceTakeUnder500KB(t *testing.T) {
 			}
 			flush(t, h)
 		}
-		most = max(most, memory(admin, "rlog:app:*:d*"))
+		most, all = max(most, memory(admin, "rlog:app:*:d*")), max(all, memory(admin, "*"))
 	}
-	if t.Logf("at most %d KB of details; %d KB in all", most/1000, memory(admin, "*")/1000); most > 500e3 {
+	if t.Logf("at most %d KB of details, and %d KB in all", most/1000, all/1000); most > 500e3 {
 		t.Error("want under 500 KB")
 	}
 }

@@ -106,6 +106,7 @@ func checkFallsQuiet(t *testing.T, h *redislog.Handler) {
 }
 
 func TestLoggingHooksNeitherDeadlockNorFeedBack(t *testing.T) {
+	redistest.Long(t)
 	for name, tc := range map[string]struct{ application, hook hook }{
 		"without context": {func(_ context.Context, m string) { slog.Error(m) }, withoutContext},
 		// In these, one function, and so one call site, serves the application and its hook.
@@ -117,7 +118,7 @@ func TestLoggingHooksNeitherDeadlockNorFeedBack(t *testing.T) {
 			inBothModes(t, func(t *testing.T, m mode) {
 				redistest.ThisHour()
 				ctx, server := t.Context(), redistest.Start(t)
-				client := connect(t, redis.Options{Addr: server.Addr, PoolSize: 1, MaxRetries: -1, DialerRetries: 1})
+				client := connect(t, redis.Options{Addr: server.Addr, PoolSize: 1, PipelinePoolSize: -1, MaxRetries: -1, DialerRetries: 1})
 				client.AddHook(tc.hook)
 				h := m.handler(t, client, redislog.WithTimeout(10*time.Millisecond))
 				logEverything(t, h, tc.hook)
@@ -147,6 +148,7 @@ func TestLoggingHooksNeitherDeadlockNorFeedBack(t *testing.T) {
 }
 
 func TestHookLogsOnlyTheApplicationsCommands(t *testing.T) {
+	redistest.Long(t)
 	server, cluster := redistest.Start(t), redistest.StartCluster(t, 1, 0)
 	for name, through := range map[string]hook{"context": withContext, "printf": withPrintf} {
 		nodes := cluster.Client()
@@ -177,6 +179,7 @@ func TestHookLogsOnlyTheApplicationsCommands(t *testing.T) {
 
 // Sentinel's client logs while it holds the lock that every new connection needs.
 func TestClientLoggerThroughASentinelFailover(t *testing.T) {
+	redistest.Long(t)
 	redistest.ThisHour()
 	sentinel := redistest.StartSentinel(t)
 	client := sentinel.Client()

@@ -31,7 +31,7 @@ func audited(t *testing.T) (client, admin *redis.Client, audit func()) {
 	proxy.Record()
 	admin = server.Client()
 	// One connection keeps each transaction in one piece in the recording.
-	return connect(t, redis.Options{Addr: proxy.Addr, PoolSize: 1}), admin, func() {
+	return connect(t, redis.Options{Addr: proxy.Addr, PoolSize: 1, PipelinePoolSize: -1}), admin, func() {
 		t.Helper()
 		auditCommands(t, proxy.Commands())
 		auditKeys(t, admin)
