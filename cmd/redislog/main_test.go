@@ -82,6 +82,7 @@ func TestEmptyUnknownAndUnreachableDiffer(t *testing.T) {
 }
 
 func TestPlainURLsReachClusterAndSentinel(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	cluster, sentinel := redistest.StartCluster(t, 3, 0), redistest.StartSentinel(t)
 	nodes := cluster.Addrs()

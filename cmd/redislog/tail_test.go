@@ -87,6 +87,7 @@ func TestTailSearchesEveryLineOfAFullList(t *testing.T) {
 }
 
 func TestFollowRepeatsNothingAndSurvivesAnOutage(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	server := redistest.Start(t)
 	proxy := redistest.NewProxy(t, server.Addr)

@@ -7,6 +7,7 @@ import (
 )
 
 func TestSentinelFailoverKeepsTheData(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	ctx, sentinel := t.Context(), StartSentinel(t)
 	check(t, sentinel.Client().Incr(ctx, "n").Err())
@@ -16,6 +17,7 @@ func TestSentinelFailoverKeepsTheData(t *testing.T) {
 }
 
 func TestClusterMigrationAndFailoverKeepTheData(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	ctx, cluster := t.Context(), StartCluster(t, 3, 1)
 	check(t, cluster.Client().MSet(ctx, "{a}1", 1, "{a}2", 2).Err())
@@ -34,6 +36,7 @@ func TestClusterMigrationAndFailoverKeepTheData(t *testing.T) {
 }
 
 func TestOneShardCluster(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	ctx, cluster := t.Context(), StartCluster(t, 1, 0)
 	check(t, cluster.Client().Incr(ctx, "a").Err())
@@ -42,6 +45,7 @@ func TestOneShardCluster(t *testing.T) {
 }
 
 func TestOneShardFailsOverWithoutAnElection(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	ctx, cluster := t.Context(), StartCluster(t, 1, 1)
 	check(t, cluster.Client().Incr(ctx, "n").Err())

@@ -49,9 +49,3 @@ func TestBufferLines(t *testing.T) {
 	buffer.Write([]byte("a\n\nb\n"))
 	expect(t, "lines", buffer.Lines(), []string{"a", "", "b"})
 }
-
-func TestLoghubReadsEveryLine(t *testing.T) {
-	lines := Loghub(t, "Apache")
-	expect(t, "lines", len(lines), 2000)
-	expect(t, "first level", lines[0].Level.String(), "INFO+2")
-}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/redislog/redislog/internal/mask"
-	"github.com/redislog/redislog/internal/test/redistest"
+	"github.com/redislog/redislog/internal/test/lab/loghub"
 )
 
 // The folding rules were designed on the first sets, with the others out of sight.
@@ -15,14 +15,14 @@ var (
 	heldOutSets = []string{"Hadoop", "HealthApp", "Proxifier", "Zookeeper"}
 )
 
-func messagesOf(lines []redistest.LoghubLine) (messages []string) {
+func messagesOf(lines []loghub.Line) (messages []string) {
 	for _, l := range lines {
 		messages = append(messages, l.Message)
 	}
 	return messages
 }
 
-func masked(lines []redistest.LoghubLine) (groups []string) {
+func masked(lines []loghub.Line) (groups []string) {
 	for _, l := range lines {
 		groups = append(groups, mask.Variables(l.Message))
 	}
@@ -30,7 +30,7 @@ func masked(lines []redistest.LoghubLine) (groups []string) {
 }
 
 // folded finds the patterns of each level apart, as the Reader does.
-func folded(lines []redistest.LoghubLine) (groups []string) {
+func folded(lines []loghub.Line) (groups []string) {
 	byLevel := make(map[slog.Level][]string)
 	for _, l := range lines {
 		byLevel[l.Level] = append(byLevel[l.Level], l.Message)
@@ -46,7 +46,7 @@ func folded(lines []redistest.LoghubLine) (groups []string) {
 }
 
 // accuracy is the share of lines whose group holds exactly the lines of their event.
-func accuracy(lines []redistest.LoghubLine, groups []string) float64 {
+func accuracy(lines []loghub.Line, groups []string) float64 {
 	type pair struct{ group, event string }
 	inGroup, inEvent, inBoth := map[string]int{}, map[string]int{}, map[pair]int{}
 	for i, l := range lines {
@@ -72,7 +72,7 @@ func TestGroupingAccuracy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var maskedMean, foldedMean float64
 			for _, set := range half.sets {
-				lines := redistest.Loghub(t, set)
+				lines := loghub.Read(t, set)
 				m, f := accuracy(lines, masked(lines)), accuracy(lines, folded(lines))
 				t.Logf("%-10s masked %.3f, folded %.3f", set, m, f)
 				maskedMean, foldedMean = maskedMean+m/float64(len(half.sets)), foldedMean+f/float64(len(half.sets))
@@ -88,7 +88,7 @@ func TestGroupingAccuracy(t *testing.T) {
 func BenchmarkVariables(b *testing.B) {
 	var messages []string
 	for _, set := range slices.Concat(designSets, heldOutSets) {
-		messages = append(messages, messagesOf(redistest.Loghub(b, set))...)
+		messages = append(messages, messagesOf(loghub.Read(b, set))...)
 	}
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
@@ -98,7 +98,7 @@ func BenchmarkVariables(b *testing.B) {
 
 func BenchmarkPatternsOf1000(b *testing.B) {
 	for _, set := range designSets {
-		messages := messagesOf(redistest.Loghub(b, set))[:1000]
+		messages := messagesOf(loghub.Read(b, set))[:1000]
 		b.Run(set, func(b *testing.B) {
 			for b.Loop() {
 				mask.Patterns(messages)

@@ -1,5 +1,4 @@
-// Package reallogs runs the handler on the Loghub samples.
-package reallogs
+package loghub
 
 import (
 	"context"
@@ -26,7 +25,7 @@ func TestRealLogsGiveADirectTally(t *testing.T) {
 	for _, set := range []string{"Hadoop", "Zookeeper"} {
 		for name, interval := range map[string]time.Duration{"default": 0, "buffered": time.Hour} {
 			t.Run(set+"/"+name, func(t *testing.T) {
-				ctx, records, client := t.Context(), redistest.Loghub(t, set), redistest.Start(t).Client()
+				ctx, records, client := t.Context(), Read(t, set), redistest.Start(t).Client()
 				h, now := redislog.NewHandler(client, redislog.WithName("app"), redislog.WithBuffering(interval)), redistest.ThisHour()
 				streams := map[string]*stream{}
 				for _, r := range records {
@@ -63,9 +62,9 @@ func TestRealLogsGiveADirectTally(t *testing.T) {
 
 // BenchmarkRealLogs replays all the sets at their own levels, from Info up.
 func BenchmarkRealLogs(b *testing.B) {
-	var records []redistest.LoghubLine
+	var records []Line
 	for _, set := range strings.Fields("Android Apache Hadoop HealthApp Linux OpenStack Proxifier Zookeeper") {
-		records = append(records, redistest.Loghub(b, set)...)
+		records = append(records, Read(b, set)...)
 	}
 	replay := func(logger *slog.Logger, i int) {
 		r := &records[i%len(records)]
