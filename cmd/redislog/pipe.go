@@ -109,7 +109,11 @@ func (c *console) pipe(ctx context.Context, p piping) error {
 		options = append(options, redislog.WithFallback(nil), redislog.WithNotices(show.JSONLines(c.err)))
 	}
 	h := redislog.NewHandler(conn.Client, options...)
-	readErr := pipe.Copy(ctx, &cautious{Handler: h}, in, p.level)
+	var to slog.Handler = h
+	if !p.tee {
+		to = &cautious{Handler: h}
+	}
+	readErr := pipe.Copy(ctx, to, in, p.level)
 
 	ctx, cancel := context.WithTimeout(patient, p.timeout)
 	defer cancel()

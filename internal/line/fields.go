@@ -82,7 +82,7 @@ func roleOf(key string) (_ role, rank int) {
 
 // IsContainer reports whether key is a name for an object that holds a record's fields.
 func IsContainer(key string) bool {
-	return key == "fields" || key == "@fields" || key == "log" || key == "record" || key == "jsonPayload"
+	return key == "fields" || key == "@fields" || key == "log" || key == "record" || key == "jsonPayload" || key == "logEvent"
 }
 
 // IsField reports whether key is a name for the time, the level or the message.

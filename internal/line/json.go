@@ -53,11 +53,20 @@ func EachMember(s string, visit func(Member)) (ok bool) {
 
 // isLiteral is json.Valid, but quick for the commonest values.
 func isLiteral(s string) bool {
-	digits := 0
-	for digits < len(s) && '0' <= s[digits] && s[digits] <= '9' {
-		digits++
+	return IsPlainLiteral(s) || json.Valid([]byte(s))
+}
+
+// IsPlainLiteral reports whether s is true, false or a number without an exponent, as JSON spells them.
+func IsPlainLiteral(s string) bool {
+	number, point := strings.TrimPrefix(s, "-"), 0
+	for i := range len(number) {
+		if number[i] == '.' && point == 0 && i > 0 && i < len(number)-1 {
+			point = i
+		} else if !isDigit(number[i]) {
+			return s == "true" || s == "false"
+		}
 	}
-	return digits > 0 && digits == len(s) && s[0] != '0' || s == "true" || s == "false" || json.Valid([]byte(s))
+	return number != "" && (number[0] != '0' || !isDigit(byteAt(number, 1)))
 }
 
 // unquote returns the text of a JSON string. One with a bad escape stays as it was written.

@@ -24,14 +24,14 @@ func ParseLevel(name string) (level slog.Level, ok bool) {
 		return slog.LevelInfo, true
 	case "notice", "noti":
 		return notice, true
-	case "warn", "warning", "wrn":
+	case "warn", "warning", "warni", "wrn":
 		return slog.LevelWarn, true
 	case "error", "err", "erro", "eror", "severe":
 		return slog.LevelError, true
-	case "critical", "crit", "fatal", "ftl", "fata", "crt", "panic", "pani", "pnc", "dpanic", "alert", "emerg", "emergency":
+	case "critical", "crit", "criti", "fatal", "ftl", "fata", "crt", "panic", "pani", "pnc", "dpanic", "alert", "emerg", "emergency":
 		return critical, true
 	}
-	if strings.IndexAny(name, "+-") < 1 {
+	if name == "" || !isDigit(name[len(name)-1]) || strings.IndexAny(name, "+-") < 1 {
 		return 0, false // without the cost of an error
 	}
 	err := level.UnmarshalText([]byte(name)) // such as "ERROR+4"

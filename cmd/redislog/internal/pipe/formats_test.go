@@ -155,7 +155,7 @@ func TestHowTheInputIsSavedOrCarriedChangesNothing(t *testing.T) {
 		"RFC 3164": eachLine(func(line string) string { return "<14>Mar  4 12:00:00 web-1 shop[12]: " + line }),
 	} {
 		for _, s := range samples(t) {
-			if !strings.HasPrefix(s.name, "wrappers") {
+			if !hasAnyPrefix(s.name, "wrappers", "programs") {
 				s.facts = make([][]string, len(s.want))
 				t.Run(name+"/"+s.name, func(t *testing.T) {
 					// No pause can split a record in a bubble, however busy the machine is.

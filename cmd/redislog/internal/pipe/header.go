@@ -20,6 +20,13 @@ func (p *parser) readText(e *entry, isStamped bool) {
 	h.scan()
 	p.fields = h.fields
 	found := h.found
+	// A structured line needs no time or level before it, as long as what is there is not all prose.
+	if at(h.rest, 0) == '{' && len(h.fields) > h.words && h.level == noLevel {
+		if members, ok := p.membersOf(h.rest); ok && hasMessage(members) {
+			found = h.header
+			found.fields = len(h.fields)
+		}
+	}
 	if found.rest == "" {
 		e.Message, e.Level = e.text, h.loneLevel()
 		return
@@ -46,11 +53,10 @@ func (p *parser) cutAttrs(e *entry) {
 	}
 	for tries := 0; tries < maxFields && start < len(text); tries++ {
 		p.members = p.members[:0]
-		i := strings.IndexAny(text[start:], "={")
-		if i < 0 {
+		i := start + span(text[start:], func(c byte) bool { return c != '=' && c != '{' })
+		if i == len(text) {
 			break
 		}
-		i += start
 		end, ok := strings.LastIndexAny(text[:i], " \t")+1, false
 		if start = i + 1; text[i] == '{' {
 			ok = end == i && p.addObject("", strings.TrimSuffix(text[i:], " []"), maxNesting)
@@ -91,11 +97,11 @@ type headerScan struct {
 
 	words     int  // of prose, since the header was last closed
 	isDivided bool // a divider came just before
-	isProse   bool // the time is that of Go's package log, after which a bare word is no level
+	isGoTime  bool // the time is spelled as Go's package log spells it
 }
 
 func (h *headerScan) scan() {
-	h.rest = trimLeft(h.rest)
+	h.rest = strings.TrimPrefix(trimLeft(h.rest), "- ")
 	h.readGlog()
 	for range maxFields {
 		if h.rest == "" || h.words > 1 || !h.readTime() && !h.readBrackets() && !h.readWord() {
@@ -157,9 +163,9 @@ func (h *headerScan) readTime() bool {
 	if !ok {
 		return false
 	}
-	h.isProse = at(text, len("2006")) == '/'
+	h.isGoTime = at(text, len("2006")) == '/'
 	// After a word, a time is more often what the message speaks of.
-	h.advance(rest, h.words == 0 && (len(h.fields) <= 1 || h.level != noLevel) || h.isProse && h.level == noLevel)
+	h.advance(rest, h.words == 0 && (len(h.fields) <= 1 || h.level != noLevel) || h.isGoTime && h.level == noLevel)
 	// Redis marks its levels, after a process ID and a role.
 	if i := strings.IndexByte(".-*#", at(h.rest, 0)); i >= 0 && at(h.rest, 1) == ' ' && len(h.fields) == 1 && at(h.fields[0], len(h.fields[0])-2) == ':' {
 		h.level = [...]slog.Level{slog.LevelDebug, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn}[i]
@@ -192,7 +198,7 @@ func (h *headerScan) cutTime(text string) (rest string, ok bool) {
 }
 
 func (h *headerScan) readBrackets() bool {
-	n := bracketLength(h.rest[:min(len(h.rest), maxFieldBytes)])
+	n := bracketLength(h.rest)
 	if n == 0 || h.rest[1] == '"' || isLetter(at(h.rest, n)) && n == len("[x]") {
 		return false
 	}
@@ -203,7 +209,7 @@ func (h *headerScan) readBrackets() bool {
 		if after, ok := h.cutTime(inside); ok {
 			inside, _ = cutDivider(after)
 		}
-		if level, start, end := findLevel(inside, true); end > 0 && h.level == noLevel && (rest != "" || h.words == 0) {
+		if level, start, end := h.findLevel(inside, true); end > 0 && (rest != "" || h.words == 0) {
 			h.level = level
 			h.addField(strings.TrimRight(inside[:start], " :/."))
 			inside = strings.TrimLeft(inside[end:], " :/")
@@ -225,7 +231,7 @@ func bracketLength(text string) int {
 	if kind < 0 {
 		return 0
 	}
-	for i, depth := 0, 0; i < len(text); i++ {
+	for i, depth := 0, 0; i < min(len(text), maxFieldBytes); i++ {
 		if text[i] == text[0] {
 			depth++
 		} else if text[i] == "])>}"[kind] {
@@ -249,7 +255,7 @@ func (h *headerScan) readWord() bool {
 	if word == "" || len(word) > maxFieldBytes || hasAnyPrefix(word, `"`, `{`, `["`) {
 		return false
 	}
-	if level, start, end := findLevel(word, false); end > 0 && h.level == noLevel && h.isLevelHere(start, end) {
+	if level, start, end := h.findLevel(word, false); end > 0 && h.isLevelHere(start, end) {
 		h.readLevel(level, start, end)
 		return true
 	}
@@ -267,11 +273,10 @@ func (h *headerScan) readWord() bool {
 	closes := isDivided && at(after, 0) != '{'
 	switch {
 	case !all(name, isProse):
-		isPlace := strings.ContainsAny(name, ".:#[/{") || all(name, isDigit)
-		closes = h.words == 0 && (closes || hasColon && isPlace && !strings.Contains(name, "'") || isPosition(name))
-	case closes && h.words == 0 && (h.isDivided || len(h.fields) > 0), closes && h.level == noLevel && h.isDivided:
-	case h.isTimed && h.level == noLevel && h.words == 0 && strings.HasPrefix(rest, "   "): // a column
-	case word == "npm" || word == "PHP": // these put their name before a level in lower case
+		closes = h.words == 0 && (closes || hasColon && isPlace(name) || isPosition(name))
+	case closes && h.words == 0 && (h.isDivided || len(h.fields) > 0):
+		// A word between dividers is a logger, as in "TIME - shop - ERROR".
+	case h.level == noLevel && h.words == 0 && h.isColumn(word, rest):
 	default:
 		h.words++
 		closes = false
@@ -288,9 +293,22 @@ func (h *headerScan) readWord() bool {
 func wordLength(text string) int {
 	n := span(text, func(c byte) bool { return c > ' ' && c != '|' && c != '{' })
 	if at(text, n) == '{' && n > 0 {
-		n += bracketLength(text[n:min(len(text), maxFieldBytes+n)])
+		n += bracketLength(text[n:])
 	}
 	return n + span(text[n:], func(c byte) bool { return c > ' ' && c != '|' })
+}
+
+// isColumn reports whether a word is set out as a field, by padding or by capitals.
+func (h *headerScan) isColumn(word, rest string) bool {
+	if !h.isTimed && len(h.fields) < 2 {
+		return word == "npm" || word == "PHP" // these put their name before the level
+	}
+	return strings.HasPrefix(rest, "   ") || all(word, isUpper) && !isSmallWord(word)
+}
+
+// isPlace reports whether a name is a logger's or a process's, and not a code such as "ORA-00942".
+func isPlace(name string) bool {
+	return all(name, isDigit) || strings.ContainsAny(name, ".:#[/{") && !strings.Contains(name, "'")
 }
 
 func isProse(c byte) bool { return isLetter(c) || c == '\'' || c == ',' || c >= 0x80 }

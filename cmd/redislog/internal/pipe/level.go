@@ -10,16 +10,16 @@ import (
 )
 
 // findLevel returns the name of a level that is all or a part of a header's field, as in
-// "app.ERROR:" or "[core:error]", and where it is. The end is zero if there is none.
-func findLevel(field string, isBracketed bool) (level slog.Level, start, end int) {
-	for ; start < len(field); start = end + 1 {
+// "app.ERROR:" or "[core:error]", and where it is. The end is zero if there is none, or one is known.
+func (h *headerScan) findLevel(field string, isBracketed bool) (level slog.Level, start, end int) {
+	for ; h.level == noLevel && start < len(field); start = end + 1 {
 		end = start + span(field[start:], isLetter)
 		name := field[start:end]
 		if name == "" {
 			continue
 		}
 		before, after := at(field, start-1), at(field, end)
-		var opens, closes string // what may be beside the name
+		var opens, closes string // what may be beside the name; \x00 is the field's edge
 		switch isCapitals := all(name, isUpper); {
 		case len(name) == 1 && isBracketed:
 			opens, closes = "\x00", "\x00 "
@@ -66,53 +66,66 @@ func levelNamed(name string, isMarked bool) (slog.Level, bool) {
 // isLevelHere reports whether the level's name at h.rest[start:end] is meant as one, and
 // is not a word of the message. The more prose is before it, the more it must stand out.
 func (h *headerScan) isLevelHere(start, end int) bool {
-	name, after := h.rest[start:end], h.rest[end:]
+	before, name, after := h.rest[:start], h.rest[start:end], h.rest[end:]
 	rest, isDivided := cutDivider(after)
-	isSentence := slices.Contains(smallWords, rest[:span(rest, isLetter)])
-	isCapitals := len(name) > 1 && isUpper(name[1])
-	isMarked := isDivided || at(after, 0) == '!' || at(after, 0) == '[' || strings.HasPrefix(after, "  ") || at(h.rest, start-1) == '=' ||
-		strings.HasPrefix(rest, "error:")
-	isFirst := len(h.fields) == 0 && h.words == 0
+	isFirst := len(h.fields) == 0
+	isCapitals := isUpper(at(name, 1))
+	isMarked := isDivided || hasAnyPrefix(after, "!", "[", "  ", " error:") || strings.HasSuffix(before, "=")
+	isSentence := !isMarked && isSmallWord(rest[:span(rest, isLetter)])
+	// A program that logs through Go's package log is far more likely to begin a sentence with the word.
+	isExpected := h.isTimed && !h.isGoTime && !isSentence
 
-	switch {
-	case at(h.rest, start-1) == '.':
-		return h.isTimed && (isMarked || slices.Contains(facilities, strings.TrimRight(h.rest[:start-1], "01234567")))
-	case at(h.rest, start-1) == '-':
-		return strings.HasPrefix(after, " **") // GLib's
-	case at(h.rest, start-1) == '[':
-		return !strings.ContainsFunc(h.rest[:start], unicode.IsLetter) && h.words == 0
+	switch joint := at(before, start-1); {
+	case joint == '.': // "app.ERROR:", "daemon.err"
+		return h.isTimed && (isMarked || slices.Contains(facilities, strings.TrimRight(before, ".01234567")))
+	case joint == '-': // "Gtk-CRITICAL **:"
+		return strings.HasPrefix(after, " **")
+	case joint == '[': // "##[error]"
+		return h.words == 0 && !strings.ContainsFunc(before, unicode.IsLetter)
 	case start > 0 && !h.isTimed && !isFirst:
 		return false
+
 	case len(name) == 1 && h.isTimed:
-		return h.words == 0 && (isMarked || !h.isProse && !isSentence)
-	case len(name) == 1:
+		return h.words == 0 && (isMarked || isExpected)
+	case len(name) == 1: // "E: ", "E/Tag( 12): ", "E [04/Mar"
 		return isFirst && (isMarked && at(after, 1) == ' ' || at(after, 0) == '/' && strings.Contains(after, "): ") ||
 			hasAnyPrefix(after, " [", " (") && isDigit(at(after, 2)))
-	case h.words > 0:
-		// Either it ends a phrase, or the word before it is a logger or a program.
-		previous := h.fields[len(h.fields)-1]
-		if isProgram := strings.HasSuffix(previous, ":"); rest == "" || !isCapitals {
-			return rest != "" && isMarked && (isProgram || h.isDivided || at(after, 0) == '\t')
-		}
-		return isMarked || h.isTimed && !h.isProse && !isSentence && !slices.Contains(smallWords, strings.ToLower(previous))
-	case isCapitals:
-		return isMarked || h.isTimed || isFirst || !isSentence && !all(h.fields[0], isDigit)
-	case isMarked:
+
+	case h.words > 0 && rest == "":
+		return false
+	case h.words > 0 && isCapitals: // "TIME shop ERROR", but not "TIME no ERROR"
+		return isMarked || isExpected && !isSmallWord(h.fields[len(h.fields)-1])
+	case h.words > 0: // "sh: error:", but not "connection error:"
+		return isMarked && (strings.HasSuffix(h.fields[len(h.fields)-1], ":") || h.isDivided || at(after, 0) == '\t')
+
+	case isMarked || isCapitals && (isFirst || h.isTimed):
 		return true
-	case h.isTimed:
-		return !h.isProse && isCommonLevel(name) && (isLower(name[0]) || !isLower(at(rest, 0)))
+	case isCapitals: // "pid=12 ERROR", but not "10 ERROR lines"
+		return !isSentence && (len(h.fields) > 1 || !all(h.fields[0], isDigit))
+	case !slices.Contains(commonLevels, strings.ToLower(name)):
+		return false
+	case h.isTimed: // "TIME error declined", "TIME Error Declined", but not "TIME Error count"
+		return isExpected && (isLower(name[0]) || !isLower(at(rest, 0)))
 	}
-	return isCommonLevel(name) && isLower(name[0]) && (isFirst && !isLower(at(rest, 0)) && rest != "" || len(h.fields) == 1 && h.fields[0] == "npm")
+	// "error Command failed", "npm error code"
+	return isLower(name[0]) && (isFirst && isUpper(at(rest, 0)) || !isFirst && h.fields[0] == "npm")
 }
 
-// smallWords show that the word beside them is in a sentence.
-var smallWords = strings.Fields("an at by for found from got has in is level no of on the to was were while with")
+var (
+	commonLevels = strings.Fields("verbose debug info warn warning error fatal")
+	facilities   = strings.Fields("auth authpriv cron daemon kern local mail syslog user")
+)
 
-// facilities are syslog's, as in "daemon.err".
-var facilities = strings.Fields("auth authpriv cron daemon kern local mail syslog user")
-
-func isCommonLevel(name string) bool {
-	return slices.ContainsFunc([]string{"verbose", "debug", "info", "warn", "warning", "error", "fatal"}, func(common string) bool { return strings.EqualFold(name, common) })
+// isSmallWord reports whether word shows that the one beside it is in a sentence.
+func isSmallWord(word string) bool {
+	if len(word) > len("while") {
+		return false
+	}
+	switch strings.ToLower(word) {
+	case "an", "at", "by", "for", "found", "from", "got", "has", "in", "is", "level", "no", "of", "on", "the", "to", "was", "were", "while", "with":
+		return true
+	}
+	return false
 }
 
 // readLevel moves past the level at h.rest[start:end].

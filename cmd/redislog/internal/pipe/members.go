@@ -69,7 +69,7 @@ func (p *parser) addPairs(text string) (rest string) {
 			break
 		}
 		text, value = trimLeft(value[end:]), value[:end]
-		m := line.Member{Key: key, Value: value, IsLiteral: value == "true" || value == "false" || isNumber(value)}
+		m := line.Member{Key: key, Value: value, IsLiteral: line.IsPlainLiteral(value)}
 		if isQuoted(value) {
 			m.Value = unquote(value)
 		}
@@ -105,19 +105,14 @@ func isQuoted(s string) bool {
 }
 
 func unquote(quoted string) string {
-	if inside := quoted[1 : len(quoted)-1]; strings.IndexByte(inside, '\\') < 0 {
+	inside := quoted[1 : len(quoted)-1]
+	if strings.IndexByte(inside, '\\') < 0 {
 		return inside
-	} else if text, err := strconv.Unquote(quoted); err == nil {
-		return text
-	} else {
-		return strings.ReplaceAll(inside, `\`+quoted[:1], quoted[:1])
 	}
-}
-
-// isNumber reports whether s is a plain number that JSON would spell the same way.
-func isNumber(s string) bool {
-	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(s, "-"), ".")
-	return all(whole, isDigit) && (whole[0] != '0' || whole == "0") && (!hasPoint || all(fraction, isDigit))
+	if text, err := strconv.Unquote(quoted); err == nil {
+		return text
+	}
+	return strings.ReplaceAll(inside, `\`+quoted[:1], quoted[:1])
 }
 
 // fill sets e from the members of a structured line. It reports whether that
@@ -131,6 +126,8 @@ func (p *parser) fill(e *entry, members []line.Member) (isWrapper bool) {
 			var bytes []byte // the journal's form of a message that has control characters
 			if m.IsLiteral && m.Value[0] == '[' && json.Unmarshal([]byte(m.Value), &bytes) == nil {
 				members[i] = line.Member{Key: m.Key, Value: string(bytes)}
+			} else if m.IsLiteral && m.Value == "null" {
+				members[i] = line.Member{Key: m.Key, Value: "(a long message, which journalctl prints only with --all)"}
 			}
 		case "log", "message", "textPayload":
 			isRelayed = isRelayed || !m.IsLiteral

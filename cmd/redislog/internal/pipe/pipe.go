@@ -4,8 +4,10 @@
 //	input    splits the bytes into lines
 //	wrapper  takes off what a container runtime, syslog or a journal put around a line
 //	members  reads a JSON object or logfmt
-//	header   reads the time and level that lead a line of text
-//	join     adds stack traces and other continuations to their record
+//	header   reads the time and level that lead a line of text, with level.go
+//	join     adds stack traces and other continuations to their record, with trace.go
+//
+// parser.go takes a line through them.
 package pipe
 
 import (

@@ -17,7 +17,7 @@ const (
 
 // isCrash reports whether a runtime ends a program or a thread with these words.
 func isCrash(text string) bool {
-	return hasAnyPrefix(text, "panic: ", "Exception in thread ", "Unhandled exception", "Unhandled Exception") ||
+	return hasAnyPrefix(text, "panic: ", "Exception in thread ", "Unhandled exception", "Unhandled Exception", "terminate called ") ||
 		strings.HasPrefix(text, "thread '") && strings.Contains(text, " panicked at ")
 }
 
@@ -63,7 +63,7 @@ func isLink(text string, inTrace bool) bool {
 	return strings.HasPrefix(text, "goroutine ") && strings.HasSuffix(text, "]:") ||
 		hasAnyPrefix(text, "stack backtrace:", "Stack backtrace:", "Stack trace:", "Stacktrace:", "stack traceback:", "runtime stack:") ||
 		hasAnyPrefix(text, "Caused by") && !inTrace && strings.Contains(text, "Exception") ||
-		inTrace && (isChain(text) || hasAnyPrefix(text, "Caused by", "--- End of ", "[signal ", "...", "note: ", "(Use `node ", "Node.js v", "exit status ") || text[0] == '#' && isDigit(at(text, 1)))
+		inTrace && (isChain(text) || hasAnyPrefix(text, "Caused by", "Wrapped by: ", "--- End of ", "[signal ", "...", "note: ", "(Use `node ", "Node.js v", "exit status ") || text[0] == '#' && isDigit(at(text, 1)))
 }
 
 // isChain reports whether Python says that the next traceback belongs to this one.
@@ -100,7 +100,7 @@ func (c *continuation) begin(e *entry) {
 	if isUnnamed {
 		e.Level = max(e.assumed, slog.LevelError)
 	}
-	if strings.HasPrefix(e.Message, "thread '") {
+	if hasAnyPrefix(e.Message, "thread '", "terminate called ") {
 		e.Level = criticalLevel
 	}
 	first := e.Message

@@ -57,17 +57,22 @@ func (w *wrapper) cut(text string) (inner string, ok bool) {
 			return strings.TrimPrefix(inner, " "), true
 		}
 	}
+	isRFC3339 := at(text, len(time.DateOnly)) == 'T'
+	isBSD := isUpper(at(text, 0)) && at(text, len("Jan _2 15")) == ':'
+	if !isRFC3339 && !isBSD {
+		return "", false
+	}
 	t, rest, ok := line.CutTime(text)
 	if !ok || t.IsZero() || at(rest, 0) != ' ' && rest != "" {
 		return "", false
 	}
 	stamp, rest := text[:len(text)-len(rest)], strings.TrimPrefix(rest, " ")
-	if inner, ok := w.cutHostAndTag(stamp, rest); ok {
+	if inner, ok := w.cutHostAndTag(rest, isBSD); ok {
 		w.time = t
 		return inner, true
 	}
 	// This is the --timestamps of docker and kubectl, which always has nine digits.
-	if at(stamp, len(time.DateOnly)) == 'T' && len(stamp) > len(time.DateTime) && span(stamp[len(time.DateTime)+1:], isDigit) == 9 && w.time.IsZero() {
+	if isRFC3339 && len(stamp) > len(time.DateTime) && span(stamp[len(time.DateTime)+1:], isDigit) == 9 && w.time.IsZero() {
 		w.time, w.isStamped = t, true
 		return rest, true
 	}
@@ -118,7 +123,7 @@ func structuredDataEnd(text string) (end int) {
 }
 
 // cutHostAndTag takes off the "host tag[pid]: " that follows the time in RFC 3164 and in syslog's files.
-func (w *wrapper) cutHostAndTag(stamp, text string) (inner string, ok bool) {
+func (w *wrapper) cutHostAndTag(text string, isBSD bool) (inner string, ok bool) {
 	host, rest, _ := strings.Cut(text, " ")
 	tag, inner, _ := strings.Cut(rest, " ")
 	if strings.HasSuffix(host, ":") {
@@ -130,9 +135,7 @@ func (w *wrapper) cutHostAndTag(stamp, text string) (inner string, ok bool) {
 		return "", false
 	}
 	// An ordinary header can look the same, as in "TIME connection failed: refused".
-	isBSD := isLetter(stamp[0]) && len(stamp) >= len(time.Stamp) && stamp[len("Jan _2 15")] == ':'
-	isRFC3339 := at(stamp, len(time.DateOnly)) == 'T'
-	if !isBSD && !(isRFC3339 && (hasPID || !all(host, isLetter) && host != "" || program == "kernel")) {
+	if isWord := span(host, isLetter) == len(host); !isBSD && !hasPID && isWord && program != "kernel" {
 		return "", false
 	}
 	w.origin, w.stream = cmp.Or(host, w.origin), tag
