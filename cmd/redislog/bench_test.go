@@ -48,25 +48,3 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkPipe(b *testing.B) {
-	sh := shell{TB: b, url: "redis://" + redistest.Start(b).Addr}
-	const jsonLine = `{"time":"%s","level":"%s","msg":"request served","path":"/items/42","status":200,"ms":12.5,%s}` + "\n"
-	now := time.Now().Format(time.RFC3339Nano)
-	for _, kind := range []struct{ name, line string }{
-		{"text", "connection from 192.0.2.7 closed\n"},
-		{"json", fmt.Sprintf(jsonLine, now, "info", `"user":"ada"`)},
-		{"nested", fmt.Sprintf(jsonLine, now, "info", `"user":{"name":"ada","roles":["admin"]}`)},
-		{"errors", fmt.Sprintf(jsonLine, now, "error", `"user":"ada"`)},
-	} {
-		for _, lines := range []int{100, 100_000} {
-			b.Run(fmt.Sprintf("%s/lines=%d", kind.name, lines), func(b *testing.B) {
-				sh.measure(b, strings.Repeat(kind.line, lines), "pipe", "--name", kind.name)
-				b.ReportMetric(float64(b.N*lines)/b.Elapsed().Seconds(), "lines/s")
-			})
-		}
-	}
-	b.Run("one 10 MB line", func(b *testing.B) {
-		sh.measure(b, `{"msg":"upload","body":"`+strings.Repeat("x", 10<<20)+`"}`, "pipe", "--name", "long")
-	})
-}

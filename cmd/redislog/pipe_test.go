@@ -44,6 +44,15 @@ func TestPipeStoresEveryLineOnceAndInOrder(t *testing.T) {
 	check(t, map[string]int{"error job <*> failed": 3000, "debug trace": 3000}, counts)
 }
 
+func TestErrorsShareRoundTrips(t *testing.T) {
+	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
+	proxy.SetDelay(5 * time.Millisecond)
+	r := shell{TB: t, url: "redis://" + proxy.Addr}.feed(strings.Repeat("ERROR failed\n", 5000), "pipe", "--name", "api")
+	if trips := proxy.RoundTrips(); r.Status != 0 || trips > 100 {
+		t.Errorf("got status %d after %d round trips", r.Status, trips)
+	}
+}
+
 func TestPipeSaysWhatItCouldNotCount(t *testing.T) {
 	sh, _ := newShell(t)
 	input := `{"time":"2025-03-04T12:00:00Z"}` + "\n" + `{"time":"2025-03-04T11:00:00Z"}` + "\n" + `{"time":"2025-03-04T10:00:00Z"}`
@@ -51,6 +60,7 @@ func TestPipeSaysWhatItCouldNotCount(t *testing.T) {
 }
 
 func TestPipeFailsAndHandsBackWhatRedisRefuses(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t, "--maxmemory", "1")
 	r := shell{TB: t, url: "redis://" + server.Addr}.feed("precious\u202e\n", "pipe", "--name", "api", "--timeout", "500ms")
 	for _, want := range []string{`"msg":"precious\u202e"`, "1 of 1 lines were not confirmed", "OOM"} {
@@ -73,8 +83,10 @@ func TestPipeHandsBackEveryLineIfRedisNeverAnswers(t *testing.T) {
 }
 
 func TestPipeStoresWhatCameBeforeRedisDid(t *testing.T) {
+	t.Parallel()
 	for kind, addr := range map[string]string{"server": redistest.Start(t).Addr, "cluster": redistest.StartCluster(t, 3, 0).Addrs()[0]} {
 		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
 			proxy := redistest.NewProxy(t, addr)
 			proxy.SetSilent(true)
 			in, input := io.Pipe()
@@ -151,15 +163,29 @@ func TestTeeCopiesAtOnceAndOutlivesItsReader(t *testing.T) {
 }
 
 func TestTeePrintsNoticesAndNoSecondCopy(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	server.Kill()
-	r := shell{TB: t, url: "redis://" + server.Addr}.feed("precious\n", "pipe", "--name", "api", "--tee", "--timeout", "200ms")
-	if r.Status != exitFailure || r.Out != "precious\n" || strings.Contains(r.Err, "precious") || strings.Count(r.Err, "connection refused") != 2 {
-		t.Errorf("got %+v", r)
+	in, input := io.Pipe()
+	var stdout, stderr redistest.Buffer
+	go func() {
+		defer input.Close()
+		io.WriteString(input, "precious\n")
+		for stderr.String() == "" && t.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	c := shell{TB: t, url: "redis://" + server.Addr}.console(in, &stdout, &stderr)
+	check(t, exitFailure, c.run(t.Context(), []string{"pipe", "--name", "api", "--tee", "--timeout", "200ms"}))
+	check(t, "precious\n", stdout.String())
+	// The notice, and the error at the end.
+	if text := stderr.String(); strings.Contains(text, "precious") || strings.Count(text, "connection refused") != 2 {
+		t.Errorf("got %s", text)
 	}
 }
 
 func TestPipeFlushesOnSIGTERM(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("needs signals")
 	}

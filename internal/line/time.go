@@ -169,7 +169,7 @@ func (s *stamp) readClock() bool {
 			}
 		}
 	}
-	half := strings.TrimPrefix(s.rest, " ")
+	half := strings.TrimPrefix(strings.TrimPrefix(s.rest, " "), "\u202f") // Java and browsers print the narrow space
 	hasHalf := (strings.HasPrefix(half, "AM") || strings.HasPrefix(half, "PM")) && !isLetter(byteAt(half, 2))
 	if hasHalf {
 		if hour, s.rest = hour%12, half[2:]; half[0] == 'P' {

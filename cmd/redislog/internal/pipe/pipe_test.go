@@ -254,21 +254,3 @@ func TestARecordIsHeldOnlyForAMoment(t *testing.T) {
 		after("\tmore\n", 0, "critical panic: no")
 	})
 }
-
-func BenchmarkCopy(b *testing.B) {
-	for name, text := range map[string]string{
-		"plain":  "connection from 192.0.2.7 closed",
-		"headed": "2025-03-04 14:00:00.120 ERROR 812 --- [main] c.s.Pay : refund failed for order 7",
-		"logfmt": `time=2025-03-04T12:00:00.9Z level=ERROR msg="not sent" customer=41 ms=12.5 err="smtp: busy"`,
-		"json":   `{"time":"2025-03-04T12:00:00.9Z","level":"error","msg":"not sent","customer":41,"ms":12.5,"err":"smtp: busy"}`,
-	} {
-		b.Run(name, func(b *testing.B) {
-			const lines = 10_000
-			input := strings.Repeat(text+"\n", lines)
-			for b.Loop() {
-				Copy(b.Context(), slog.DiscardHandler, strings.NewReader(input), slog.LevelInfo)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
-		})
-	}
-}
