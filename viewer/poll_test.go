@@ -90,7 +90,7 @@ func TestPollsAddUpToThePage(t *testing.T) {
 		return strings.Contains(all.lists["lines"][0], "user=9 ")
 	})
 	t.Logf("ten lines took %d bytes, and %d as sent", size, all.wire)
-	if size > 10_000 {
+	if size > whole/10 || all.wire > 3000 {
 		t.Error("that is too many")
 	}
 	for _, p := range []*poller{all, filtered} {

@@ -126,6 +126,32 @@ func TestStatesAreToldApart(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfMessageOpens(t *testing.T) {
+	server, client := redistest.Mini(t)
+	now := time.Now().Truncate(time.Hour).Add(-30 * time.Minute)
+	server.SetTime(now)
+	write(t, client, "old", slog.LevelInfo, now.Add(-5*time.Hour), "backup done", 1)
+	write(t, client, "api", slog.LevelInfo, now.Add(-time.Hour), "order # was taken", 30)
+	write(t, client, "api", slog.LevelInfo, now, "order # was taken", 900)
+	client.ZAdd(t.Context(), "common:book:error", redis.Z{Score: 3, Member: "undated"})
+	for i := range 12 {
+		r := slog.NewRecord(now, slog.LevelError, "charge failed", 0)
+		r.Add("err", []string{"declined", "no route"}[i/11], "stack", strings.Repeat("x", 2000))
+		redislog.NewHandler(client, redislog.WithName("api"), redislog.WithOrigin(fmt.Sprint("web-", i)), redislog.WithTimeout(time.Minute)).Handle(t.Context(), r)
+	}
+	h := viewerOf(client)
+	for view, texts := range map[string][]string{
+		"since=":    {"1 in the hour from", "3 in the hour from", "30 in the hour before", "≥ marks a lower bound", "the 20 most common", "web-11", "and more", "This line was cut"},
+		"since=48h": {"12 in 48 hours", "<h4>Hours", "no route"},
+	} {
+		var ids []string
+		for _, id := range regexp.MustCompile(`id="(\w+)" class="row message`).FindAllStringSubmatch(expect(t, h, view, http.StatusOK), -1) {
+			ids = append(ids, id[1])
+		}
+		expect(t, h, view+"&open="+strings.Join(ids, ","), http.StatusOK, texts...)
+	}
+}
+
 func TestFiftyPagesLoadRedisAsOneDoes(t *testing.T) {
 	server := redistest.Start(t)
 	for i := range 10 {

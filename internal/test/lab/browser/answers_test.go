@@ -42,7 +42,6 @@ func TestMessageLeadsToItsCauseAndItsLines(t *testing.T) {
 
 	b.click(".message summary")
 	b.await(all(shows(".message .body", "First seen"), shows(".cause", "165"), shows(".cause", "web-2 (55)"), shows(".cause dl", "bad signature")))
-	b.click(".cause + .cause summary")
 	for _, text := range []string{"on web-3 (84)", "10.0.0.7", "Caused by: no route", "This line was cut"} {
 		b.await(shows(".cause + .cause", text))
 	}

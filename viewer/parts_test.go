@@ -1,0 +1,41 @@
+package viewer
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestChartLinesUpServicesReadInDifferentMinutes(t *testing.T) {
+	noon := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC)
+	readAt := func(now time.Time, last int64) *service {
+		svc := &service{contents: contents{now: now, activity: make([][]int64, len(severities))}}
+		svc.activity[critical] = append(make([]int64, hour.columns-1), last)
+		return svc
+	}
+	rows := chart(hour, []*service{readAt(noon.Add(-time.Second), 7), readAt(noon, 2), {}}, debug)
+	for i, want := range [][]string{{"T11:59:00Z", ">7 critical<"}, {"T12:00:00Z", ">2 critical<"}} {
+		if row := rows[len(rows)-2+i]; !strings.Contains(row, want[0]) || !strings.Contains(row, want[1]) {
+			t.Errorf("%s lacks one of %q", row, want)
+		}
+	}
+}
+
+func TestMemoryForgetsTheIdlestAndThenAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := memory[string, int]{limit: 2}
+		for _, key := range []string{"a", "b", "a", "c"} {
+			m.get(key, func() *int { return new(1) })
+			time.Sleep(time.Second)
+		}
+		has := func(key string) bool { return m.get(key, func() *int { return nil }) != nil }
+		if !has("a") || has("b") || !has("c") {
+			t.Errorf("it holds %v", m.entries)
+		}
+		time.Sleep(idleLife + time.Second)
+		if has("a") || has("c") {
+			t.Errorf("after a long rest it holds %v", m.entries)
+		}
+	})
+}
