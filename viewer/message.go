@@ -42,6 +42,7 @@ func newMessages(ranking redislog.Ranking) []*message {
 	fleets := show.Fleets(ranking.Messages)
 	add := func(counted []redislog.Message, stale bool) {
 		for _, c := range counted {
+			c.Trend = show.TrendOf(c)
 			m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Stale: stale, now: ranking.Now, fleet: fleets[c.Name]}
 			if stale {
 				m.ID = idOf(m.ID, m.Hour.UTC().String())
@@ -101,11 +102,8 @@ func (m *message) began() time.Time {
 // Change says how m has changed, or nothing if there is too little to judge.
 func (m *message) Change() template.HTML {
 	words := show.Trend(m.Message, m.now, func(t time.Time) string { return string(clock("minute", t)) })
-	if words == "" && m.New {
-		words = string(redislog.TrendNew)
-	}
-	if m.HasRate && (m.Trend == "" || m.Trend == redislog.TrendRising || m.Trend == redislog.TrendFalling) {
-		words = strings.TrimSpace(fmt.Sprintf("%s ×%.1f", words, m.Rate))
+	if m.HasRate && (m.Trend == redislog.TrendRising || m.Trend == redislog.TrendFalling) {
+		words += fmt.Sprintf(" ×%.1f", m.Rate)
 	}
 	return template.HTML(words) // no logged text is in it
 }

@@ -111,7 +111,13 @@ func TestStatesAreToldApart(t *testing.T) {
 	write(t, client, "api", slog.LevelError, now, "timeout", 10)
 	write(t, client, "api", slog.LevelError, now, "disk full", 1)
 	write(t, client, "busy", slog.LevelInfo, now, "served #", 1200)
+	for key, label := range map[string]string{"start": now.UTC().Format("2006-01-02T15:00:00"), "pstart": now.Add(-time.Hour).UTC().Format("2006-01-02T15:00:00")} {
+		client.Set(t.Context(), "common:book:error:"+key, label, 0)
+	}
+	client.ZAdd(t.Context(), "common:book:error", redis.Z{Score: 100, Member: "timeout"})
+	client.ZAdd(t.Context(), "common:book:error:last", redis.Z{Score: 20, Member: "timeout"})
 	h := viewerOf(client)
+	expect(t, h, "name=book", http.StatusOK, `class="alarming">rising ×10.0<`)
 	expect(t, h, "name=old", http.StatusOK, `id="quiet"`, `class="row quiet"`, `id="group-stale"`)
 	expect(t, h, "name=busy&q=served+200", http.StatusOK, "200 skipped", "≥")
 	expect(t, h, "name=nobody", http.StatusNotFound, "No service is named")
