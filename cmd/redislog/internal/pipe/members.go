@@ -155,7 +155,7 @@ func (e *entry) settle() {
 	if e.Message == "" && at(trimLeft(e.text), 0) != '{' {
 		e.Message = e.text
 		for _, a := range e.attrs {
-			if a.Key == "err" || a.Key == "error" {
+			if (a.Key == "err" || a.Key == "error") && a.Value.Kind() == slog.KindString {
 				e.Message = a.Value.String()
 			}
 		}
@@ -175,8 +175,17 @@ func (p *parser) addAttrs(e *entry, members []line.Member) {
 			"error.message", "exception.message", "fields.error", "fields.err":
 			e.more.offerCause(m)
 		}
-		e.attrs = append(e.attrs, slog.Attr{Key: m.Key, Value: m.SlogValue()})
+		e.attrs = append(e.attrs, slog.Attr{Key: m.Key, Value: valueOf(m)})
 	}
+}
+
+// valueOf leaves fractions and nested values as they were written, which the handler
+// need not look at until it knows that the line will be kept.
+func valueOf(m line.Member) slog.Value {
+	if m.IsLiteral && (m.Value[0] == '{' || m.Value[0] == '[' || strings.IndexByte(m.Value, '.') >= 0) {
+		return slog.AnyValue(json.RawMessage(m.Value))
+	}
+	return m.SlogValue()
 }
 
 // hostOf returns the host that wrote a line. In a line about a request or a
