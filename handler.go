@@ -59,9 +59,10 @@ func NewHandler(client redis.UniversalClient, opts ...Option) *Handler {
 	return &Handler{&shared{c, w, fallback}, line.NewFormat(c.json, c.groupBy != nil)}
 }
 
-// Enabled reports whether the handler takes records at level.
-func (h *Handler) Enabled(_ context.Context, level slog.Level) bool {
-	return level >= h.config.level.Level()
+// Enabled reports whether the handler takes records at level. It always takes
+// those of [log.Fatal] and [log.Panic], which slog offers at Info.
+func (h *Handler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= h.config.level.Level() || level == slog.LevelInfo && ctx == context.Background() && callsite.IsFatal()
 }
 
 // WithAttrs returns a handler whose lines also have attrs.

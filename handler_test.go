@@ -231,6 +231,8 @@ func TestMaskVariablesGroupsCountsAndKeepsLines(t *testing.T) {
 	check(t, "newest line", "order 19: HTTP 404", messages(client, "recent:app:info")[0])
 }
 
+var level slog.LevelVar // of the program that ends
+
 // endings are the ways a program ends with no deferred call run.
 var endings = map[string]func(){
 	"exit":      func() { slog.Error("last"); os.Exit(1) },
@@ -249,12 +251,17 @@ var endings = map[string]func(){
 			printf("last")
 		}
 	},
+	"above Info": func() {
+		level.Set(slog.LevelWarn)
+		log.Print("disabled")
+		log.Fatal("last")
+	},
 	"info, exit": func() { slog.Info("last"); os.Exit(1) },
 }
 
 func TestLastLineSurvivesTheProcess(t *testing.T) {
 	if addr := os.Getenv("ENDING_ADDR"); addr != "" {
-		slog.SetDefault(slog.New(newHandler(t, redis.NewClient(&redis.Options{Addr: addr}), modes[os.Getenv("MODE")])))
+		slog.SetDefault(slog.New(newHandler(t, redis.NewClient(&redis.Options{Addr: addr}), modes[os.Getenv("MODE")], redislog.WithLevel(&level))))
 		slog.Warn("before")
 		endings[os.Getenv("ENDING")]()
 	}

@@ -6,8 +6,8 @@ import "sync/atomic"
 var sites, frames cache
 
 type entry struct {
-	kind  Kind
-	spell spell // in which it was found
+	kind    Kind
+	writeID writeID // in which it was found
 }
 
 // A cache maps program counters to entries without locks. A collision only evicts.
@@ -19,11 +19,11 @@ func (c *cache) slot(pc uintptr) *atomic.Uint64 {
 
 func (c *cache) get(pc uintptr) (entry, bool) {
 	packed := c.slot(pc).Load()
-	return entry{Kind(packed), spell(packed >> 8)}, pc != 0 && packed>>16 == uint64(pc)
+	return entry{Kind(packed), writeID(packed >> 8)}, pc != 0 && packed>>16 == uint64(pc)
 }
 
 func (c *cache) put(pc uintptr, e entry) {
 	if pc != 0 {
-		c.slot(pc).Store(uint64(pc)<<16 | uint64(e.spell)<<8 | uint64(e.kind))
+		c.slot(pc).Store(uint64(pc)<<16 | uint64(e.writeID)<<8 | uint64(e.kind))
 	}
 }

@@ -22,12 +22,17 @@ const (
 	Hook
 	// Print is a call through package log, which holds a mutex until it returns.
 	Print
-	// Fatal is log.Fatal or log.Panic, which reach a handler as log.Print does.
-	Fatal
 	// Connecting is go-redis making a connection, which a write may be waiting for.
 	Connecting
 	// Own is code that go-redis runs for a handler's own commands, such as a hook.
 	Own
+	// Fatal is log.Fatal or log.Panic, which reach a handler as log.Print does.
+	Fatal
+)
+
+const (
+	skip     = 3 // the frames of runtime.Callers, of this package and of the handler
+	logDepth = 3 // those through which package log calls a handler
 )
 
 // Of returns the kind of the log call that is under way, whose record has the
@@ -42,16 +47,14 @@ func Of(ctx context.Context, pc uintptr, waits bool) Kind {
 	if ctx.Value(ownKey{}) != nil {
 		return Own
 	}
-	now := currentSpell()
+	now := currentWriteID()
 	site, known := sites.get(pc)
-	if known && site.kind == Ordinary && (now == 0 || now == site.spell && !waits) {
+	if known && site.kind == Ordinary && (now == 0 || now == site.writeID && !waits) {
 		return Ordinary
 	}
-	const skip = 3 // runtime.Callers, Of and Handle
 	var stack [64]uintptr
 	kind := Ordinary
 	if now == 0 {
-		const logDepth = 3 // the frames through which package log calls a handler
 		kind = kindOf(stack[:runtime.Callers(skip, stack[:logDepth])])
 	}
 	if kind == Ordinary {
@@ -61,6 +64,13 @@ func Of(ctx context.Context, pc uintptr, waits bool) Kind {
 		sites.put(pc, entry{kind, now})
 	}
 	return kind
+}
+
+// IsFatal reports whether log.Fatal or log.Panic is asking if a level is enabled,
+// through at most one other handler. It must be called directly from Enabled.
+func IsFatal() bool {
+	var stack [logDepth + 1]uintptr
+	return kindOf(stack[:runtime.Callers(skip, stack[:])]) == Fatal
 }
 
 func kindOf(stack []uintptr) Kind {

@@ -19,12 +19,12 @@ func RunOwn(ctx context.Context, f func(context.Context) error) error {
 	return f(context.WithValue(ctx, ownKey{}, true))
 }
 
-// A spell tells one call of RunOwn from the next. It is zero while there is none.
-type spell uint8
+// A writeID tells one call of RunOwn from the next. It is zero while there is none.
+type writeID uint8
 
-func currentSpell() spell {
+func currentWriteID() writeID {
 	if running.Load() == 0 {
 		return 0
 	}
-	return 1 + spell(uint32(begun.Load())%math.MaxUint8)
+	return 1 + writeID(uint32(begun.Load())%math.MaxUint8)
 }

@@ -27,7 +27,7 @@ const (
 	idMask  = 1<<52 - 1
 )
 
-// An element is closed once it has so many bytes. The first few are small, so
+// An element is closed once it has so many bytes. The first few of a write are small, so
 // that the length of a list says roughly how much is waiting to be merged.
 const (
 	smallElement  = 700
@@ -39,6 +39,7 @@ const (
 type Encoder struct {
 	Retention time.Duration
 
+	allLarge bool
 	elements [][]byte
 	buf      []byte
 	hour     schema.Hour // of the latest item in buf
@@ -88,7 +89,7 @@ func (e *Encoder) Elements() [][]byte {
 
 // begin makes sure that there is an element with room for an item.
 func (e *Encoder) begin() {
-	if len(e.buf) >= largeElement || len(e.buf) >= smallElement && len(e.elements) < smallElements {
+	if small := !e.allLarge && len(e.elements) < smallElements; len(e.buf) >= largeElement || small && len(e.buf) >= smallElement {
 		e.Elements()
 	}
 	if e.buf == nil {

@@ -26,8 +26,7 @@ const (
 // Merge returns fewer elements that say what the given ones do, less what is too old or too rare to keep.
 func Merge(elements []string, now Minute) [][]byte {
 	s := Sum(elements, schema.NoHour)
-	// Room in the list is short, so none of these elements is small.
-	e := Encoder{Retention: s.Retention, elements: make([][]byte, smallElements)}
+	e := Encoder{Retention: s.Retention, allLarge: true}
 	s.encodeSeen(&e, now)
 	causes := make(map[int64]bool)
 	for i, h := range s.Hours {
@@ -46,7 +45,7 @@ func Merge(elements []string, now Minute) [][]byte {
 			e.Example(id, example)
 		}
 	}
-	return e.Elements()[smallElements:]
+	return e.Elements()
 }
 
 func (s *Summary) encodeSeen(e *Encoder, now Minute) {

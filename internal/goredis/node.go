@@ -3,6 +3,7 @@ package goredis
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -18,24 +19,29 @@ func IsRouted(ctx context.Context, client redis.UniversalClient) bool {
 
 // A Node is the way to the server that holds a key.
 type Node struct {
-	client redis.UniversalClient
-	hidden bool // behind a wrapper, where only a Watch of the key leads to it
+	client   redis.UniversalClient
+	answered *atomic.Bool
+	hidden   bool // behind a wrapper, where only a Watch of the key leads to it
 }
 
 // NodeOf returns the Node of key. A routed client's own pipelines will not do,
-// since they scatter commands that have no key, such as MULTI.
-func NodeOf(ctx context.Context, client redis.UniversalClient, routed bool, key string) (n Node, err error) {
+// since they scatter commands that have no key, such as MULTI. It sets answered
+// when the cluster, or the server in a Watch, has replied to anything.
+func NodeOf(ctx context.Context, client redis.UniversalClient, routed bool, key string, answered *atomic.Bool) (n Node, err error) {
+	n.answered = answered
 	switch c := client.(type) {
 	case interface {
 		MasterForKey(context.Context, string) (*redis.Client, error)
 	}:
-		n.client, err = c.MasterForKey(ctx, key)
+		if n.client, err = c.MasterForKey(ctx, key); err == nil {
+			answered.Store(true)
+		}
 	case interface {
 		GetShardClientForKey(string) (*redis.Client, error)
 	}:
 		n.client, err = c.GetShardClientForKey(key)
 	default:
-		n = Node{client, routed}
+		n.client, n.hidden = client, routed
 	}
 	return n, err
 }
@@ -63,7 +69,7 @@ func (n Node) Watch(ctx context.Context, keys []string, f func(conn *redis.Tx, f
 		ran = true
 		first := conn.Pipeline()
 		if !n.hidden {
-			conn.AddHook(deferWatch{first})
+			conn.AddHook(deferWatch{first, n.answered})
 			if err := conn.Watch(ctx, keys...).Err(); err != nil {
 				return err
 			}
@@ -89,7 +95,10 @@ func (n Node) Watch(ctx context.Context, keys []string, f func(conn *redis.Tx, f
 // deferWatch is a hook, on one redis.Tx alone, that moves its WATCH into a
 // pipeline. A WATCH that was simply put there would be unknown to go-redis, which
 // would then give the application a connection that is still watching.
-type deferWatch struct{ pipe redis.Pipeliner }
+type deferWatch struct {
+	pipe     redis.Pipeliner
+	answered *atomic.Bool
+}
 
 func (deferWatch) DialHook(next redis.DialHook) redis.DialHook { return next }
 
@@ -99,10 +108,14 @@ func (deferWatch) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proc
 
 func (d deferWatch) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		if cmd.Name() != "watch" {
-			return next(ctx, cmd)
+		if cmd.Name() == "watch" {
+			return d.pipe.Process(ctx, Once{redis.NewCmd(ctx, cmd.Args()...)})
 		}
-		return d.pipe.Process(ctx, Once{redis.NewCmd(ctx, cmd.Args()...)})
+		err := next(ctx, cmd)
+		if err == nil { // a new connection's HELLO
+			d.answered.Store(true)
+		}
+		return err
 	}
 }
 

@@ -25,7 +25,7 @@ func (tx *Tx) Commit(value string) (mayRun bool, err error) {
 const markerSeconds = int(MarkerLife / time.Second)
 
 func (tx *Tx) commitWatched() (mayRun bool, err error) {
-	tx.Add("del", tx.marker.spent())
+	tx.Add("del", tx.marker.toDelete())
 	pipe := tx.Conn.TxPipeline()
 	_ = pipe.BatchProcess(tx.ctx, tx.cmds...) // queueing does not fail
 	_, err = pipe.Exec(tx.ctx)
@@ -42,7 +42,7 @@ func (tx *Tx) commitFenced() (mayRun bool, err error) {
 	ctx, pipe := tx.ctx, tx.Conn.Pipeline()
 	exec := redis.NewSliceCmd(ctx, "exec")
 	// A write comes first, since go-redis judges a connection by the first reply: READONLY closes it.
-	_ = pipe.BatchProcess(ctx, redis.NewCmd(ctx, "del", tx.marker.spent()),
+	_ = pipe.BatchProcess(ctx, redis.NewCmd(ctx, "del", tx.marker.toDelete()),
 		goredis.Once{Cmd: redis.NewCmd(ctx, "watch", tx.marker.Key)},
 		redis.NewCmd(ctx, "expire", tx.marker.Key, markerSeconds),
 		redis.NewCmd(ctx, "multi"))

@@ -39,8 +39,8 @@ type Marker struct {
 	Spent string // an earlier key, which no transaction on its way depends on; or ""
 }
 
-// spent returns a key to delete, so that every transaction has the same commands.
-func (m Marker) spent() string {
+// toDelete returns the spent key, or one that does not exist, so that every transaction has the same commands.
+func (m Marker) toDelete() string {
 	if m.Spent == "" {
 		return m.Key + "-"
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -48,6 +49,7 @@ type Store struct {
 	marker    marker
 	index     index
 	roundTrip time.Duration
+	answered  atomic.Bool
 }
 
 // A stream is what the store remembers of one severity.
@@ -100,6 +102,9 @@ func (s *Store) Write(ctx context.Context, parts []*Part) error {
 	s.awaitFirstAnnouncement(ctx)
 	return nil
 }
+
+// HasAnswered reports whether Redis has answered while the store connected. It may be called during a Write.
+func (s *Store) HasAnswered() bool { return s.answered.Load() }
 
 // RoundTrip returns how long the last transaction took to commit, without the
 // connecting and reading that may have come before it.
@@ -178,7 +183,7 @@ func open(parts []*Part) []*Part {
 }
 
 func (s *Store) node(ctx context.Context) (goredis.Node, error) {
-	return goredis.NodeOf(ctx, s.Client, s.routed, s.marker.Key)
+	return goredis.NodeOf(ctx, s.Client, s.routed, s.marker.Key, &s.answered)
 }
 
 // A reloader is a ClusterClient, which is not told of errors on its nodes' own clients.

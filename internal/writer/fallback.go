@@ -148,9 +148,15 @@ func (f *Fallback) flush() {
 			out = f.notices
 		}
 		f.buf = append(entries[i].Append(f.buf[:0]), '\n')
-		_, _ = out.Write(f.buf) // there is nowhere left to report to
+		write(out, f.buf)
 	}
 	if cap(entries) <= 16 {
 		f.spare = entries[:0]
 	}
+}
+
+// write ignores an error, and a panic, since there is nowhere left to report to.
+func write(out io.Writer, line []byte) {
+	defer func() { _ = recover() }()
+	_, _ = out.Write(line)
 }

@@ -66,7 +66,10 @@ func (w *Writer) Close(ctx context.Context) error {
 	err := w.flush(ctx, w.closing.last)
 	if err == nil && w.ctx.Err() == nil && w.closing.last > 0 {
 		w.rouse()
-		w.waitWhile(ctx, func() bool { return w.running }) // the records are in, so to give up here is no error
+		// The records are in, so the store's tidying is not worth a long wait, nor an error.
+		ctx, cancel := context.WithTimeout(ctx, w.gate.timeout)
+		defer cancel()
+		w.waitWhile(ctx, func() bool { return w.running })
 	}
 	if w.ctx.Err() == nil {
 		w.spill(nil)

@@ -16,8 +16,9 @@ func TestWhoWaits(t *testing.T) {
 	type write struct {
 		took, roundTrip time.Duration
 		awaited         bool
+		pause           time.Duration
 	}
-	writes := func(n int, took time.Duration) []write { return slices.Repeat([]write{{took, took, true}}, n) }
+	writes := func(n int, took time.Duration) []write { return slices.Repeat([]write{{took, took, true, 0}}, n) }
 	for _, tc := range []struct {
 		name             string
 		missed           bool
@@ -27,19 +28,22 @@ func TestWhoWaits(t *testing.T) {
 		{"at first", false, nil, none, none},
 		{"a tenth of the timeout, for ever", false, writes(1000, 25*ms), none, none},
 		{"a short job far away", false, writes(30, 30*ms), none, none},
+		{"and slow to connect", false, append(writes(1, 900*ms), writes(30, 30*ms)...), none, none},
+		{"a line every second, far away", false, slices.Repeat([]write{{40 * ms, 40 * ms, true, time.Second}}, 1000), none, none},
+		{"ten lines a second", false, slices.Repeat([]write{{40 * ms, 40 * ms, true, 60 * ms}}, 40), slow, none},
 		{"a service far away", false, writes(40, 30*ms), slow, none},
 		{"one quick write ends slowness", false, append(writes(40, 30*ms), writes(1, ms)...), none, none},
 		{"and starts the allowance again", false, slices.Concat(writes(30, 30*ms), writes(1, ms), writes(30, 30*ms)), none, none},
-		{"slow writes that nobody waited for", false, slices.Repeat([]write{{100 * ms, 100 * ms, false}}, 100), none, none},
-		{"do not end slowness either", false, append(writes(40, 30*ms), write{30 * ms, 30 * ms, false}), slow, none},
+		{"slow writes that nobody waited for", false, slices.Repeat([]write{{100 * ms, 100 * ms, false, 0}}, 100), none, none},
+		{"do not end slowness either", false, append(writes(40, 30*ms), write{30 * ms, 30 * ms, false, 0}), slow, none},
 		{"a missed timeout", true, nil, down, down},
 		{"then a late write", true, writes(1, 300*ms), down, down},
 		{"then a write in time", true, writes(1, 200*ms), none, none},
-		{"then a write that waited out the outage", true, []write{{time.Minute, ms, false}}, none, none},
+		{"then a write that waited out the outage", true, []write{{time.Minute, ms, false, 0}}, none, none},
 	} {
 		g := gate{timeout: timeout, down: tc.missed}
 		for _, w := range tc.writes {
-			g.wrote(w.took, w.roundTrip, w.awaited, time.Time{})
+			g.wrote(w.took, w.roundTrip, w.awaited, g.lastEnd.Add(w.pause+w.took))
 		}
 		if ordinary, urgent := g.obstacle(false, false), g.obstacle(true, false); ordinary != tc.ordinary || urgent != tc.urgent {
 			t.Errorf("%s: obstacles %v and, at Error, %v; want %v and %v", tc.name, ordinary, urgent, tc.ordinary, tc.urgent)
@@ -67,7 +71,7 @@ func TestWhoWaitsThroughPackageLog(t *testing.T) {
 		{"1,000 a second at 1 ms", 11 * ms / 10, ms, many, true},
 		{"1,000 a second at 15 ms", 15 * ms, ms, many, true},
 	} {
-		g := gate{timeout: timeout, roundTrip: tc.write}
+		g := gate{timeout: timeout, writes: 2, roundTrip: tc.write}
 		start := time.Unix(1e9, 0)
 		free, changes, wasCrowded, returned := start, 0, false, map[int]time.Time{}
 		for i := range 5000 {
@@ -85,7 +89,7 @@ func TestWhoWaitsThroughPackageLog(t *testing.T) {
 			}
 			if wasCrowded = isCrowded; !isCrowded {
 				free = free.Add(tc.write)
-				g.leave(free, goroutine)
+				g.leave(free, goroutine, false)
 			}
 			if returned[i%tc.goroutines] = free; free.Sub(due) > timeout {
 				t.Fatalf("%s: call %d took %v", tc.name, i, free.Sub(due))

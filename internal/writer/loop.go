@@ -116,10 +116,10 @@ func (l *loop) settle(err error) {
 	if l.failure = err; err == nil {
 		l.schedule.failures, l.schedule.backoff = 0, time.Time{}
 		l.gate.wrote(now.Sub(l.began), l.store.RoundTrip(), l.awaited, now)
-		l.endTroubleIfOver(now)
+		l.noteSuccess(now)
 	} else {
 		l.schedule.backOff(now)
-		l.explainTrouble()
+		l.explainFailure(now)
 		l.checkBy(l.deadline.unconfirmed.Add(l.gate.timeout))
 	}
 

@@ -17,25 +17,30 @@ const noticeInterval = time.Minute
 type trouble struct {
 	obstacle     obstacle // that began it; none if it has ended
 	began, ended time.Time
-	explained    bool // a notice has quoted the client's error
+
+	// Trouble can last as long as Redis is far away, so errors are told apart from it.
+	failing   bool      // a notice has quoted the client's error, and no write has succeeded since
+	explained time.Time // when
 }
 
-// isOver reports whether a write that has just succeeded ends the trouble. One
-// quick write ends an outage. Anything else may be about to come back.
+// isOver reports whether a write that has just succeeded ends the trouble.
 func (t *trouble) isOver(g *gate, now time.Time) bool {
-	if t.obstacle == none || g.obstacle(false, true) != none {
+	switch {
+	case t.obstacle == none || g.obstacle(false, true) != none:
 		return false
+	case t.obstacle == down && g.isQuick(g.roundTrip) && now.Sub(t.ended) >= noticeInterval:
+		return true // one quick write ends an outage
 	}
-	return now.Sub(t.began) >= noticeInterval || t.obstacle == down && g.isQuick(g.roundTrip) && now.Sub(t.ended) >= noticeInterval
+	return now.Sub(t.began) >= noticeInterval // anything else may be about to come back
 }
 
 // beginTrouble gives the notice that lines are going to the fallback, unless it has been given.
 func (w *Writer) beginTrouble(o obstacle, now time.Time) {
 	if w.trouble.obstacle != none {
-		w.explainTrouble()
+		w.explainFailure(now)
 		return
 	}
-	w.trouble = trouble{obstacle: o, began: now, ended: w.trouble.ended, explained: w.failure != nil}
+	w.trouble = trouble{obstacle: o, began: now, ended: w.trouble.ended}
 	cause, remedy := w.cause(), "if Redis is far away, use WithBuffering or a longer WithTimeout"
 	switch o {
 	case slow:
@@ -45,30 +50,34 @@ func (w *Writer) beginTrouble(o obstacle, now time.Time) {
 	}
 	attrs := []slog.Attr{slog.String("remedy", remedy)}
 	if o == down && w.failure != nil {
-		attrs = nil
+		attrs, w.trouble.failing, w.trouble.explained = nil, true, now
 	}
 	w.fallback.notice(slog.LevelWarn, "Redis is not confirming writes in time; lines go to the fallback until it does", cause, attrs...)
 }
 
-// explainTrouble names the client's error, if that came after the first notice:
+// explainFailure names the client's error, if that came after the trouble began:
 // go-redis redials for 400 ms before it says that a connection was refused.
-func (w *Writer) explainTrouble() {
-	if w.gate.down && w.failure != nil && !w.trouble.explained && !isTimeout(w.failure) {
-		w.trouble.explained = true
-		w.fallback.notice(slog.LevelWarn, "writes to Redis are failing", w.failure)
+func (w *Writer) explainFailure(now time.Time) {
+	t := &w.trouble
+	if !w.gate.down || w.failure == nil || t.failing || now.Sub(t.explained) < noticeInterval {
+		return
 	}
+	if netErr, ok := errors.AsType[net.Error](w.failure); ok && netErr.Timeout() && t.obstacle == down && now.Sub(t.began) < noticeInterval {
+		return // the first notice has just said as much
+	}
+	t.failing, t.explained = true, now
+	w.fallback.notice(slog.LevelWarn, "writes to Redis are failing", w.failure)
 }
 
-func isTimeout(err error) bool {
-	netErr, ok := errors.AsType[net.Error](err)
-	return ok && netErr.Timeout()
-}
-
-func (w *Writer) endTroubleIfOver(now time.Time) {
-	if w.trouble.isOver(&w.gate, now) {
+// noteSuccess gives the notice, if any, that a write which succeeded calls for.
+func (w *Writer) noteSuccess(now time.Time) {
+	if o := w.gate.obstacle(false, true); w.trouble.isOver(&w.gate, now) {
 		w.trouble = trouble{ended: now}
 		w.fallback.notice(slog.LevelInfo, "Redis has recovered; logging to it again", nil)
+	} else if w.trouble.failing && (o == slow || o == crowded) {
+		w.fallback.notice(slog.LevelInfo, "writes to Redis are succeeding again, but slowly", nil)
 	}
+	w.trouble.failing = false
 }
 
 // cause returns the best explanation of why records are unwritten, or nil.

@@ -41,7 +41,7 @@ func (w *Writer) wait(c *waiter) (diverted bool) {
 	<-c.done
 	if c.goroutine != nil {
 		w.mu.Lock()
-		w.gate.leave(time.Now(), c.goroutine)
+		w.gate.leave(time.Now(), c.goroutine, c.diverted)
 		w.mu.Unlock()
 	}
 	diverted, *c = c.diverted, waiter{done: c.done}
@@ -84,7 +84,9 @@ func (w *Writer) checkDeadline() {
 	defer w.mu.Unlock()
 	w.deadline.setFor = time.Time{}
 	since := w.deadline.unconfirmed
-	if !since.IsZero() && w.failure == nil {
+	if w.gate.down {
+		since = time.Time{}
+	} else if !since.IsZero() && w.failure == nil {
 		since = since.Add(unattended)
 	}
 	for _, c := range w.waiters {
@@ -93,11 +95,16 @@ func (w *Writer) checkDeadline() {
 		}
 	}
 	switch now, due := time.Now(), since.Add(w.gate.timeout); {
-	case since.IsZero() || w.gate.down || w.ctx.Err() != nil:
+	case since.IsZero() || w.ctx.Err() != nil:
 	case now.Before(due):
 		w.checkBy(due)
 	default:
 		w.goDown(now)
+		// Connecting takes many round trips. If they are being answered, Redis is only far away.
+		if w.gate.writes == 0 && w.failure == nil && w.store.HasAnswered() && now.Sub(w.deadline.unconfirmed) < w.gate.allowance() {
+			w.gate.down = false
+			w.checkBy(w.deadline.unconfirmed.Add(w.gate.timeout + unattended))
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 // A Store is where records go. See [store.Store].
 type Store interface {
 	Write(context.Context, []*store.Part) error
+	HasAnswered() bool
 	RoundTrip() time.Duration
 	Abandon()
 	Close(context.Context)
@@ -134,6 +135,9 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 		queued = w.gate.arrive(now, goroutine)
 	}
 	o := w.gate.obstacle(call.Urgent, goroutine != nil)
+	if call.Fatal && w.pending() == 0 {
+		o = none // what is known of Redis may be old, and there is no later write to find out
+	}
 	if o != none {
 		w.beginTrouble(o, now)
 	}
@@ -147,9 +151,10 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	if call.Waits {
 		w.writeBy(now)
 	}
-	// An urgent call whose own queue is blocked still waits for the others.
-	if o != none || diverted && !call.Urgent || w.oldest(false) > w.stats.Accepted {
-		return nil, diverted
+	// An urgent call whose own queue is blocked still takes the other queues along.
+	othersPending := w.oldest(false) <= w.stats.Accepted
+	if o != none || diverted && !(call.Urgent && othersPending) {
+		return nil, true
 	}
 	c = w.await(q, now.Add(-queued))
 	if c.goroutine = goroutine; !diverted {

@@ -27,6 +27,7 @@ type rig struct {
 	distance func() time.Duration
 	err      error
 	took     time.Duration
+	answers  bool // before the first write has ended
 	writes   int
 	closes   int
 	printed  []string // the messages on the fallback
@@ -68,6 +69,7 @@ func (s fakeStore) Write(_ context.Context, parts []*store.Part) error {
 }
 
 func (s fakeStore) RoundTrip() time.Duration { return s.took }
+func (s fakeStore) HasAnswered() bool        { return s.answers }
 func (s fakeStore) Abandon()                 {}
 func (s fakeStore) Close(context.Context)    { s.closes++ }
 
@@ -75,7 +77,7 @@ func (r *rig) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	message := line.Parse(strings.TrimSpace(string(p)), 0).Message
-	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "recovered": "ENDED"} {
+	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "succeeding": "SUCCEEDING", "recovered": "ENDED"} {
 		if strings.Contains(message, text) {
 			message = short
 		}
@@ -126,7 +128,7 @@ func TestAShortJobFarAwayStoresEveryLine(t *testing.T) {
 
 func TestAServiceFarAwayStopsWaitingBelowError(t *testing.T) {
 	inBubble(t, 100*ms, 0, func(r *rig) {
-		for range 11 {
+		for range 12 {
 			r.log(info, "waits")
 		}
 		check(r.t, "an error", 100*ms, r.log(urgent, "waits"))
@@ -250,4 +252,80 @@ func TestALossIsReportedOnce(t *testing.T) {
 		check(r.t, "Flush names the loss", true, errors.Is(r.Flush(r.t.Context()), errClosed))
 		check(r.t, "Flush again", nil, r.Flush(r.t.Context()))
 	})
+}
+
+func TestAJobStoresItsLinesThoughConnectingTakesOverTheTimeout(t *testing.T) {
+	for answers, written := range map[bool]uint64{true: 10, false: 0} {
+		inBubble(t, 340*ms, 0, func(r *rig) {
+			r.answers = answers
+			check(r.t, "the first call", timeout, r.log(info, "step"))
+			r.set(30*ms, nil)
+			for range 9 {
+				r.log(info, "step")
+			}
+			check(r.t, "written", written, r.Stats().Written)
+		})
+	}
+}
+
+func TestGoroutinesThatLogOneAfterAnotherAreNoQueue(t *testing.T) {
+	inBubble(t, 200*ms, 0, func(r *rig) {
+		printf := Call{Waits: true, ThroughLog: true}
+		r.log(printf, "start")
+		r.set(30*ms, nil)
+		var worker sync.WaitGroup
+		worker.Go(func() {
+			for range 9 {
+				r.log(printf, "step")
+			}
+		})
+		worker.Wait()
+		r.log(printf, "done")
+		r.checkPrinted()
+	})
+}
+
+func TestCallsThroughLogStopWaitingIfEachHoldsUpItsOwnWrite(t *testing.T) {
+	inBubble(t, ms, 0, func(r *rig) {
+		r.log(info, "connects")
+		var waited time.Duration
+		for range 100 {
+			r.set(timeout+ms, nil) // as with a hook that waits for package log's mutex
+			took := r.log(Call{Waits: true, ThroughLog: true}, "line")
+			r.set(ms, nil)
+			r.log(held, "finds Redis well")
+			time.Sleep(300 * ms)
+			waited += took
+		}
+		check(r.t, "the time waited", 2*timeout, waited)
+	})
+}
+
+func TestFailuresAreToldWhileRedisIsSlow(t *testing.T) {
+	inBubble(t, 100*ms, 0, func(r *rig) {
+		for range 13 {
+			r.log(info, "slow")
+		}
+		for range 2 {
+			time.Sleep(time.Minute)
+			r.set(100*ms, errors.New("OOM"))
+			r.log(info, "refused")
+			time.Sleep(time.Second)
+			r.set(100*ms, nil)
+			time.Sleep(2 * time.Second)
+		}
+		r.checkPrinted("BEGAN", "slow", "refused", "CAUSE", "SUCCEEDING", "refused", "CAUSE", "SUCCEEDING")
+	})
+}
+
+func TestFatalTriesARedisThatWasLastSeenLate(t *testing.T) {
+	for distance, written := range map[time.Duration]uint64{ms: 2, time.Second: 1} {
+		inBubble(t, 400*ms, 0, func(r *rig) {
+			r.log(info, "late")
+			time.Sleep(2 * time.Second)
+			r.set(distance, nil)
+			check(r.t, "the call", min(distance, timeout), r.log(Call{Waits: true, Urgent: true, Fatal: true}, "last"))
+			check(r.t, "written", written, r.Stats().Written)
+		})
+	}
 }
