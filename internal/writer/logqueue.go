@@ -70,7 +70,7 @@ func (g *gate) leave(now time.Time, goroutine func() string, timedOut bool) {
 	} else if q.timeouts > 1 && g.writes > 0 {
 		q.debt = deadlockDebt
 	}
-	if g.writes > 1 && !timedOut {
+	if g.writes > 1 || timedOut && g.writes > 0 {
 		q.age += now.Sub(q.at)
 	}
 	if q.at = now; !g.isQuick(q.age) {

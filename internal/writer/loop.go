@@ -137,7 +137,8 @@ func (l *loop) settle(err error) {
 
 // abandon drops all that is held, and ends the retries.
 func (l *loop) abandon(now time.Time) {
-	l.goDown(now)
+	l.gate.down = true
+	l.giveUp(now)
 	l.drop(l.pending(), l.failure)
 	l.store.Abandon()
 	for i := range l.queues {

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -41,8 +42,11 @@ func (w *Writer) beginTrouble(o obstacle, now time.Time) {
 		return
 	}
 	w.trouble = trouble{obstacle: o, began: now, ended: w.trouble.ended}
-	cause, remedy := w.cause(), "if Redis is far away, use WithBuffering or a longer WithTimeout"
+	var cause error
+	remedy := "if Redis is far away, use WithBuffering or a longer WithTimeout"
 	switch o {
+	case down:
+		cause = cmp.Or(w.failure, w.timeoutError())
 	case slow:
 		cause = fmt.Errorf("slow replies: writes keep taking over %v", w.gate.timeout/10)
 	case crowded:
@@ -86,7 +90,7 @@ func (w *Writer) cause() error {
 		return w.failure
 	}
 	if w.gate.down {
-		return fmt.Errorf("timeout: no reply within %v", w.gate.timeout)
+		return w.timeoutError()
 	}
 	for i := range w.queues {
 		if blocked := w.queues[i].blocked; blocked != nil {
@@ -94,4 +98,8 @@ func (w *Writer) cause() error {
 		}
 	}
 	return nil
+}
+
+func (w *Writer) timeoutError() error {
+	return fmt.Errorf("timeout: no reply within %v", w.gate.timeout)
 }

@@ -99,18 +99,26 @@ func (w *Writer) checkDeadline() {
 	case now.Before(due):
 		w.checkBy(due)
 	default:
-		w.goDown(now)
-		// Connecting takes many round trips. If they are being answered, Redis is only far away.
-		if w.gate.writes == 0 && w.failure == nil && w.store.HasAnswered() && now.Sub(w.deadline.unconfirmed) < w.gate.allowance() {
-			w.gate.down = false
-			w.checkBy(w.deadline.unconfirmed.Add(w.gate.timeout + unattended))
-		}
+		w.gate.down = w.gate.down || w.isToBlame(now)
+		w.giveUp(now)
+		w.checkBy(now.Add(w.gate.timeout)) // the write itself may yet miss its deadline
 	}
 }
 
-// goDown stops all waiting, until a write succeeds in time.
-func (w *Writer) goDown(now time.Time) {
-	w.gate.down = true
+// isToBlame reports whether the write under way shows that Redis is down, when a call has timed out.
+func (w *Writer) isToBlame(now time.Time) bool {
+	age := now.Sub(w.deadline.unconfirmed)
+	if w.failure != nil {
+		return true
+	}
+	if w.gate.writes == 0 && w.store.HasAnswered() {
+		return age >= w.gate.allowance() // connecting takes many round trips
+	}
+	return age >= w.gate.timeout*3/4 // or the call spent its time behind another
+}
+
+// giveUp releases every call, with its line on the fallback.
+func (w *Writer) giveUp(now time.Time) {
 	w.beginTrouble(down, now)
 	w.spill(nil)
 	w.release(math.MaxUint64)

@@ -259,8 +259,10 @@ func TestAJobStoresItsLinesThoughConnectingTakesOverTheTimeout(t *testing.T) {
 		inBubble(t, 340*ms, 0, func(r *rig) {
 			r.answers = answers
 			check(r.t, "the first call", timeout, r.log(info, "step"))
+			r.set(170*ms, nil) // go-redis makes a second connection, for pipelines
+			r.log(info, "step")
 			r.set(30*ms, nil)
-			for range 9 {
+			for range 8 {
 				r.log(info, "step")
 			}
 			check(r.t, "written", written, r.Stats().Written)
