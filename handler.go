@@ -88,21 +88,24 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	if ctx == nil {
 		ctx = context.Background() // as slog.JSONHandler allows
 	}
-	call := writer.Call{
-		Waits:  h.config.interval == 0 || r.Level >= h.config.waitLevel.Level(),
-		Urgent: r.Level >= slog.LevelError,
-	}
-	level := r.Level
+	waits := h.config.interval == 0 || r.Level >= h.config.waitLevel.Level()
+	h.handle(ctx, &r, callsite.Of(ctx, r.PC, waits), waits)
+	return nil
+}
+
+// handle is apart from Handle because the stack is walked faster through a short function.
+func (h *Handler) handle(ctx context.Context, r *slog.Record, caller callsite.Kind, waits bool) {
+	call, level := writer.Call{Waits: waits, Urgent: r.Level >= slog.LevelError}, r.Level
 	record := batch.NewRecord()
 	defer record.Free()
 
-	switch callsite.Of(ctx, r.PC, call.Waits) {
+	switch caller {
 	case callsite.Own:
 		if level >= slog.LevelWarn {
-			record.Line.Render(h.format, &r)
+			record.Line.Render(h.format, r)
 			h.fallback.Pass(&record.Line, h.config.timeout/10)
 		}
-		return nil
+		return
 	case callsite.Connecting:
 		call.Waits = false
 	case callsite.Fatal:
@@ -112,27 +115,23 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	}
 
 	if call.Waits {
-		record.Line.Render(h.format, &r)
+		record.Line.Render(h.format, r)
 	} else {
-		record.Line.Hold(h.format, &r)
+		record.Line.Hold(h.format, r)
 	}
 	call.Severity, record.Minute = int(severityOf(level)), minuteOf(r.Time)
-	h.classify(ctx, record, &r, level >= slog.LevelWarn)
+	h.classify(ctx, record, r, level >= slog.LevelWarn)
 	h.writer.Add(record, call)
-	return nil
 }
 
 // classify sets what record is counted as, from nothing that the line of r hides.
 func (h *Handler) classify(ctx context.Context, record *batch.Record, r *slog.Record, byCause bool) {
 	r.Message = h.format.Message(r.Message)
-	if byCause || h.config.groupBy != nil {
-		h.format.Redact(r)
-	}
 	if byCause {
 		record.SetCause(h.format.Cause(r), cmp.Or(schema.Origin(ctx), h.config.origin))
 	}
 	if h.config.groupBy != nil {
-		r.Message = h.config.groupBy(h.format.WithShared(r))
+		r.Message = h.config.groupBy(h.format.Redacted(r))
 	}
 	record.Message = schema.Cut(r.Message, schema.MaxMessageBytes)
 }

@@ -21,12 +21,21 @@ const (
 )
 
 // Cause returns the text of the attribute "err" or "error", or else of the first
-// that holds an error, among those of WithAttrs and of the redacted record r.
+// that holds an error, among the redacted attributes of WithAttrs and of r.
 func (f *Format) Cause(r *slog.Record) string {
 	var search causeSearch
-	r.Attrs(search.visit)
+	r.Attrs(func(a slog.Attr) bool {
+		// Most attributes are scalars that nothing replaces.
+		if kind := a.Value.Kind(); f.replace == nil && kind != slog.KindAny && kind < slog.KindGroup && !isCauseKey(a.Key) {
+			return true
+		}
+		a, _ = f.redact(f.groups, a)
+		return search.visit(a)
+	})
 	return search.over(f.cause).text
 }
+
+func isCauseKey(key string) bool { return key == "err" || key == "error" }
 
 // A causeSearch is the best candidate so far.
 type causeSearch struct {
@@ -38,7 +47,7 @@ type causeSearch struct {
 func (s *causeSearch) visit(a slog.Attr) bool {
 	switch kind := a.Value.Kind(); {
 	case s.rank == namedError:
-	case (a.Key == "err" || a.Key == "error") && !isNil(a.Value):
+	case isCauseKey(a.Key) && !isNil(a.Value):
 		*s = causeSearch{a.Value, namedError}
 	case kind == slog.KindGroup:
 		for _, member := range a.Value.Group() {

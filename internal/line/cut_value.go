@@ -68,12 +68,17 @@ func stringEnds(s string, room int) (start, end string) {
 // charsUntil returns the first index from n on at which a character of s, the inside
 // of a JSON string, begins. It stops early at the closing quote.
 func charsUntil(s string, n int) (i int) {
-	for i < n && s[i] != '"' {
-		if c := s[i]; c == '\\' || c >= utf8.RuneSelf {
-			i += charSize(s[i:])
-		} else {
-			i++
+	for i < n {
+		plain, _, escaped := strings.Cut(s[i:n], `\`)
+		if quote := strings.IndexByte(plain, '"'); quote >= 0 {
+			return i + quote
 		}
+		if i += len(plain); escaped {
+			i += charSize(s[i:])
+		}
+	}
+	for i < len(s) && !utf8.RuneStart(s[i]) {
+		i++
 	}
 	return min(i, len(s))
 }

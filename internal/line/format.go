@@ -27,7 +27,7 @@ type Format struct {
 }
 
 // NewFormat returns the format of a slog.JSONHandler with these options. With
-// keepAttrs, it keeps the attributes of WithAttrs for [Format.WithShared].
+// keepAttrs, it keeps the attributes of WithAttrs for [Format.Redacted].
 func NewFormat(opts slog.HandlerOptions, keepAttrs bool) *Format {
 	return &Format{json: slog.NewJSONHandler(echo{}, &opts), replace: opts.ReplaceAttr, keepAttrs: keepAttrs}
 }

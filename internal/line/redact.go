@@ -27,38 +27,18 @@ func (f *Format) Message(message string) string {
 	}
 }
 
-// Redact gives r the attributes that its line shows: resolved, and replaced.
-func (f *Format) Redact(r *slog.Record) {
-	needed := f.replace != nil
-	r.Attrs(func(a slog.Attr) bool {
-		needed = needed || hasValuer(a)
-		return !needed
-	})
-	if !needed {
-		return
-	}
+// Redacted returns r with the attributes that its line shows, resolved and
+// replaced: first those of WithAttrs, if f keeps them, and then its own.
+func (f *Format) Redacted(r *slog.Record) slog.Record {
 	redacted := slog.NewRecord(r.Time, r.Level, r.Message, r.PC)
+	redacted.AddAttrs(f.attrs...)
 	r.Attrs(func(a slog.Attr) bool {
 		if a, kept := f.redact(f.groups, a); kept {
 			redacted.AddAttrs(a)
 		}
 		return true
 	})
-	*r = redacted
-}
-
-// WithShared returns r with the attributes of WithAttrs before its own.
-func (f *Format) WithShared(r *slog.Record) slog.Record {
-	if len(f.attrs) == 0 {
-		return r.Clone()
-	}
-	all := slog.NewRecord(r.Time, r.Level, r.Message, r.PC)
-	all.AddAttrs(f.attrs...)
-	r.Attrs(func(a slog.Attr) bool {
-		all.AddAttrs(a)
-		return true
-	})
-	return all
+	return redacted
 }
 
 func hasValuer(a slog.Attr) bool {
@@ -68,6 +48,9 @@ func hasValuer(a slog.Attr) bool {
 
 // redact does to a what slog's handlers do before they write it.
 func (f *Format) redact(groups []string, a slog.Attr) (_ slog.Attr, kept bool) {
+	if f.replace == nil && !hasValuer(a) {
+		return a, true
+	}
 	if a.Value = a.Value.Resolve(); f.replace != nil && a.Value.Kind() != slog.KindGroup {
 		a = f.replace(groups, a)
 		a.Value = a.Value.Resolve()

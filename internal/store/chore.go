@@ -21,7 +21,9 @@ func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) err
 	c.done = done
 	go func() {
 		defer close(done)
-		_ = s.own(context.WithoutCancel(ctx), f)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout+patience)
+		defer cancel()
+		_ = own(ctx, f)
 	}()
 	return true
 }

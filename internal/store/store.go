@@ -40,7 +40,8 @@ type Config struct {
 	ForeignIndex func(error)
 }
 
-// A Store writes the batches of one handler. It is not safe for concurrent use.
+// A Store writes the batches of one handler. It is not safe for concurrent
+// use, and all calls must pass the same context.
 type Store struct {
 	Config
 	routed    bool // the client picks a server by key
@@ -49,7 +50,12 @@ type Store struct {
 	marker    marker
 	index     index
 	roundTrip time.Duration
-	answered  atomic.Bool
+	bound     struct {
+		ctx    context.Context
+		cancel context.CancelFunc
+		since  time.Time
+	}
+	answered atomic.Bool
 }
 
 // A stream is what the store remembers of one severity.
@@ -84,7 +90,7 @@ func (s *Store) Write(ctx context.Context, parts []*Part) error {
 			p.Foreign = nil
 		}
 	}
-	err := s.own(ctx, func(ctx context.Context) error {
+	err := own(s.bounded(ctx), func(ctx context.Context) error {
 		if err := s.learnClient(ctx); err != nil {
 			return err
 		}
@@ -95,7 +101,7 @@ func (s *Store) Write(ctx context.Context, parts []*Part) error {
 	})
 	if err != nil {
 		s.index.hour = schema.NoHour // whatever failed may have lost the index too
-		_ = s.own(ctx, s.reloadTopology)
+		_ = own(s.bounded(ctx), s.reloadTopology)
 		return goredis.WithoutArgs(err)
 	}
 	s.announce(ctx)
@@ -111,11 +117,22 @@ func (s *Store) HasAnswered() bool { return s.answered.Load() }
 func (s *Store) RoundTrip() time.Duration { return s.roundTrip }
 
 // own runs f, which uses the client, so that the client cannot harm the application.
-func (s *Store) own(ctx context.Context, f func(context.Context) error) (err error) {
+func own(ctx context.Context, f func(context.Context) error) (err error) {
 	defer goredis.Survive(&err)
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout+patience)
-	defer cancel()
 	return callsite.RunOwn(ctx, f)
+}
+
+// bounded returns ctx with a deadline. Setting a timer can wake a thread, which
+// is a tenth of a write on loopback, so one deadline serves the writes of a second.
+func (s *Store) bounded(ctx context.Context) context.Context {
+	if time.Since(s.bound.since) > time.Second {
+		if s.bound.cancel != nil {
+			s.bound.cancel()
+		}
+		s.bound.since = time.Now()
+		s.bound.ctx, s.bound.cancel = context.WithTimeout(ctx, s.Timeout+patience+time.Second)
+	}
+	return s.bound.ctx
 }
 
 // A resolver stands for a client that cannot be made until Redis answers.
@@ -206,6 +223,6 @@ func (s *Store) Close(ctx context.Context) {
 		stream.merge.wait(ctx)
 	}
 	if s.marker.Spent != "" {
-		_ = s.own(ctx, func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() }) // or it expires
+		_ = own(s.bounded(ctx), func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() }) // or it expires
 	}
 }
