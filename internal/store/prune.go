@@ -60,6 +60,7 @@ func (w *partWrite) mustPrune(ctx context.Context, target *rotate.Target, c *cou
 			newcomers++
 		}
 	}
+	w.resizes = w.resizes || newcomers > 0 || c.overflowed
 	switch {
 	case c.overflowed || newcomers >= manyNewcomers:
 		return c.overflowed || target.Size+newcomers > schema.MaxElements, nil

@@ -43,7 +43,7 @@ func (s *Store) attempt(ctx context.Context, parts []*Part) error {
 			if p.Foreign = needs[i].Foreign; p.Foreign != nil || tx.Len() >= fullCommands || tx.Bytes() >= fullBytes {
 				continue
 			}
-			w := &partWrite{Part: p, stream: s.streams[p.Severity], store: s, tx: tx}
+			w := &partWrite{Part: p, stream: s.streams[p.Severity], store: s, tx: tx, resizes: p.misplaced != nil}
 			if err := w.queue(ctx, needs[i].Hours); err != nil {
 				return err
 			}
@@ -82,7 +82,8 @@ type partWrite struct {
 	turn       rotate.Turn
 	first, end int              // its commands
 	counted    []*batch.Message // in the current set
-	size       *redis.Cmd       // of that set
+	resizes    bool             // it may add messages to that set, or take some away
+	size       *redis.Cmd       // of that set, if so
 	pushed     *redis.Cmd       // the details
 
 	examples, causeExamples []int64 // the IDs of those that were sent
@@ -97,7 +98,9 @@ func (w *partWrite) queue(ctx context.Context, hours []schema.Hour) error {
 		w.queueDetails()
 	}
 	err := w.queueCounts(ctx)
-	w.size = w.tx.Add("zcard", w.turn.Current.Counts)
+	if w.resizes {
+		w.size = w.tx.Add("zcard", w.turn.Current.Counts)
+	}
 	w.end = w.tx.Len()
 	return err
 }
@@ -124,7 +127,10 @@ func seconds(d time.Duration) int64 { return int64((d + time.Second - 1) / time.
 
 // settle takes in the replies of a committed part.
 func (w *partWrite) settle(ctx context.Context) {
-	size, _ := w.size.Int()
+	size := w.turn.Current.Size
+	if w.resizes {
+		size, _ = w.size.Int()
+	}
 	landed, surprise := w.stream.Settle(&w.turn, size)
 	w.stream.examples.remember(w.examples, size)
 	w.stream.causeExamples.remember(w.causeExamples, 0)

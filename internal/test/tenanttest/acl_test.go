@@ -90,9 +90,8 @@ func TestTheDocumentedACLsWorkAndAllowNoMore(t *testing.T) {
 
 			q := redislog.Query{Level: slog.LevelInfo, Limit: 1}
 			check(t, "names", 1, len(redistest.Must(reader.Names(ctx))))
-			check(t, "examples", true, slices.ContainsFunc(redistest.Must(reader.Common(ctx, redislog.Query{Examples: true})).Messages, func(m redislog.Message) bool {
-				return m.Text == "common" && m.Example != nil
-			}))
+			common := redislog.Query{Examples: true, Match: func(l redislog.Line) bool { return l.Message == "common" }}
+			check(t, "an example", "common", redistest.Must(reader.Common(ctx, common)).Messages[0].Example.Message)
 			check(t, "the newest", "goes on", redistest.Must(reader.Recent(ctx, q))[0].Message)
 			redistest.Must(reader.Reach(ctx, q))
 			following, stop := context.WithTimeout(ctx, 300*time.Millisecond)
