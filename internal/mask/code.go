@@ -71,6 +71,10 @@ func isCode(before, value, after string) bool {
 		isKey := strings.ContainsAny(before[len(before)-2:], ":=")
 		return isHTTP || !isCount && (negative || len(value) <= 3 || isKey && isShort)
 	}
+	// lib/pq ends an error with its SQLSTATE in brackets.
+	if len(value) == len("42703") && strings.HasSuffix(before, " (") && strings.HasPrefix(after, ")") {
+		return strings.Contains(before, "pq: ")
+	}
 	// As in "404 Not Found" and "HTTP/1.1 404".
 	return isHTTP && (value[0] >= '4' && beforeWord && classes[after[1]]&upper != 0 || followsProtocol(before))
 }

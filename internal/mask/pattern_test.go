@@ -21,7 +21,10 @@ func each(format, words string) (messages []string) {
 }
 
 func TestMessagesOfOneStatementFold(t *testing.T) {
-	var sparse []string
+	var sparse, goods []string
+	for i := range manyVariants {
+		goods = append(goods, fmt.Sprintf("no stock left of %c%c", 'g'+i/10, 'g'+i%10))
+	}
 	for _, name := range strings.Fields(names + " eve") {
 		sparse = append(sparse, each("user "+name+" has put %s in cart 7", "tea jam oil rye ale")...)
 	}
@@ -33,7 +36,7 @@ func TestMessagesOfOneStatementFold(t *testing.T) {
 		`json: unknown field "<*>"`:         each(`json: unknown field "%s"`, "a b c d e"),
 		"connection from <*> (<*>) refused": each("connection from 10.0.0.1 (%s) refused", "a.example.com  gateway"),
 		"backup has sent <*> <*>":           each("backup has sent 12 %s", "KB MB bytes"),
-		"no stock left of <*>":              each("no stock left of %s", "a b c d e f g h i j k l m n o p q r s t"),
+		"no stock left of <*>":              goods,
 		"user <*> has put <*> in cart <*>":  sparse,
 	} {
 		if got := slices.Compact(Patterns(messages)); !slices.Equal(got, []string{want}) {
@@ -47,12 +50,14 @@ func TestConstantsAndCodesNeverFold(t *testing.T) {
 		each("payment %s", "taken failed refunded due late void"),
 		each("failed to %s the file", "open read write close sync stat"),
 		each("failed to %s row 7", "open read write close sync stat"),
-		each("failed to get %s", "client keys token password session connector"),
+		each("failed to get %s", "client keys token password session connector user group role policy secret "+
+			"config schema lease lock node pod volume route quota plan invoice order cart price"),
 		each("failed to load user %s", "settings roles groups avatar history mail"),
 		each("failed to load %s", "config /etc/app.conf"),
 		each("payment for order 7 was %s", "taken failed refunded cancelled authorized captured"),
 		each("the job 7 ended: exit status %s", "1 2 3 4 5 137"),
 		each("query 7 has failed (SQLSTATE %s)", "42703 23505 40001 40P01 57014 53300"),
+		each(`load: pq: relation "x" is not usable (%s)`, "42703 23505 40001 42P01 57014 P0001"),
 		each("cannot reach the host 10.0.0.1, %s", "ECONNREFUSED ETIMEDOUT EPIPE ENOENT EACCES EAGAIN"),
 		each("call 7: rpc error: code = %s desc = no", "Unavailable Internal NotFound Aborted Unknown"),
 		each("task 7 has raised %s here", "KeyError ValueError IOException TypeError OSError"),

@@ -4,9 +4,9 @@ import "strings"
 
 // How many messages must differ in one word alone before it is taken for a variable.
 const (
-	twoVariants  = 2  // where it can be little else
-	fewVariants  = 5  // where there is a sign that it is one
-	manyVariants = 20 // more than anyone writes out by hand
+	twoVariants  = 2   // where it can be little else
+	fewVariants  = 5   // where there is a sign that it is one
+	manyVariants = 100 // where there is none: far more than a program has constants that are so alike
 )
 
 // A slot is the place of one word in a text.
