@@ -68,7 +68,8 @@ type Message struct {
 	HasPrevious bool
 
 	// Minutes are the counts of the last 60 minutes, oldest first, ending with the
-	// one that holds Ranking.Now. It is nil if they are unknown.
+	// one that holds Ranking.Now. It is nil if they are unknown. For a folded message
+	// that had too many variants to keep they are estimates, as are Pace and Rate.
 	Minutes []int64
 	// FirstSeen, within the retention, and LastSeen are to the minute, and zero if unknown.
 	FirstSeen, LastSeen time.Time

@@ -302,3 +302,12 @@ func TestWhatAnOlderWriterCountedShowsAsUnknown(t *testing.T) {
 		t.Errorf("got %+v", m)
 	}
 }
+
+func TestASetThatLostItsLabelIsShownOnce(t *testing.T) {
+	s := newStory(t, 25)
+	s.each(s.replica("web-1"), 0, 0, 3, slog.LevelError, "failed")
+	s.server.Del("common:api:error:start")
+	ranking := s.common(redislog.Query{})
+	s.expect(ranking.Messages, "failed: 3+")
+	s.expect(ranking.Stale)
+}

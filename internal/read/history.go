@@ -29,9 +29,11 @@ func (w window) len() int { return int(w.last-w.first) + 1 }
 // add adds the minutes of hour to counts, which has one for each minute of w.
 func (w window) add(counts []int64, hour schema.Hour, minutes *details.Minutes) {
 	if start := int(hour-w.hour+1) * 60; minutes != nil && (start == 0 || start == 60) {
-		for m, n := range minutes {
-			counts[min(start+m, len(counts)-1)] += int64(n) // a writer's clock may be fast
+		past := counts[start:min(start+len(minutes), len(counts))]
+		for m := range past {
+			past[m] += int64(minutes[m])
 		}
+		past[len(past)-1] += sum(minutes[len(past):]) // a writer's clock may be fast
 	}
 }
 
@@ -57,6 +59,7 @@ type history struct {
 	periods     []*period // newest first
 	messages    map[int64]*message
 	hasPatterns bool
+	sample      *sample // made when first needed
 	scratch     []int64 // for Row.byMinute
 }
 
@@ -212,6 +215,13 @@ func (h *history) period(hour schema.Hour) *period {
 		h.periods = slices.Insert(h.periods, i, &period{hour: hour, details: noDetails})
 	}
 	return h.periods[i]
+}
+
+// lastTwoHours returns the periods of the window.
+func (h *history) lastTwoHours() []*period {
+	start, _ := h.find(h.hour)
+	end, _ := h.find(h.hour - 2)
+	return h.periods[start:end]
 }
 
 // detailsOf returns what the details have of m, which may be nothing.

@@ -48,13 +48,13 @@ const settleMinutes = 5
 // byMinute returns the row's counts in the window. They are valid until the next call for its history.
 func (r *Row) byMinute() []int64 {
 	r.scratch = append(r.scratch[:0], make([]int64, r.len())...)
-	for _, p := range r.periods {
-		if p.hour < r.hour-1 {
-			break
-		}
+	for _, p := range r.lastTwoHours() {
 		for _, m := range r.messages {
 			r.add(r.scratch, p.hour, p.detailsOf(m).Minutes)
 		}
+	}
+	if r.isSampled() {
+		r.weight = r.estimate(r.scratch)
 	}
 	return r.scratch
 }
@@ -74,7 +74,7 @@ func (r *Row) judge() {
 		r.compareHours()
 	default:
 		t := timeline{
-			counts: counts, active: r.active,
+			counts: counts, active: r.active, weight: r.weight,
 			// A flood of one-off messages can push a regular one out of the details' memory.
 			isNew:     r.last-seen.First < 60 && seen.First-r.summary.Forgotten >= 60,
 			withStart: seen.First-r.began < settleMinutes,

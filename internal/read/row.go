@@ -36,6 +36,7 @@ type Row struct {
 	messages []*message
 	seen     details.Span
 	judged   bool
+	weight   float64 // of each record that its minutes were estimated from; zero if they are counts
 }
 
 // An HourCount is a count in one hour.
@@ -76,6 +77,10 @@ func (v *view) row(text string, messages []*message) *Row {
 // pace returns how many records a minute have come lately. It takes those of this
 // hour whose minutes are unknown as spread evenly.
 func (r *Row) pace() float64 {
+	if r.isSampled() {
+		counts := r.byMinute()
+		return float64(sum(counts[len(counts)-lately:])) / lately
+	}
 	var late, unknown int64
 	from := r.last - lately + 1
 	for _, p := range r.periods {

@@ -36,6 +36,7 @@ const (
 type timeline struct {
 	counts []int64 // of the message
 	active []bool  // whether its name logged anything
+	weight float64 // if counts are estimates, how many records one known record stands for
 
 	isNew     bool  // it was first seen in the last hour
 	withStart bool  // it was first seen as its name began to log
@@ -66,7 +67,7 @@ func (t timeline) judge() verdict {
 	if t.isJob() && first > 0 && len(span) < lately {
 		pause = 60 // one run of an hourly job
 	}
-	if silence >= leastLull && sum(span) >= leastToStop && due(span, silence) >= leastMissed {
+	if silence >= leastLull && sum(span) >= leastToStop && t.due(span, silence) >= leastMissed {
 		if silence > pause+pause/4 {
 			return verdict{trend: TrendStopped, since: last, hasRate: true}
 		}
@@ -112,8 +113,8 @@ func longestPause(counts []int64) (longest int) {
 }
 
 // due returns how many independent records the latest pace in counts would have given in so many minutes.
-func due(counts []int64, minutes int) float64 {
-	noise := noiseOf(counts)
+func (t timeline) due(counts []int64, minutes int) float64 {
+	noise := max(noiseOf(counts), t.weight)
 	steps := appendSteps(nil, counts, 0, noise)
 	return steps[len(steps)-1].pace() * float64(minutes) / noise
 }
@@ -136,7 +137,7 @@ func (t timeline) compare() verdict {
 	if len(counts) < leastMinutes || sum(counts) == 0 {
 		return verdict{}
 	}
-	steps := appendSteps(nil, counts, 0, noiseOf(counts))
+	steps := appendSteps(nil, counts, 0, max(noiseOf(counts), t.weight))
 	if n := len(steps); n > 1 && steps[n-1].minutes < leastLull && steps[n-1].pace() < steps[n-2].pace() {
 		steps = steps[:n-1]
 	}
@@ -148,6 +149,9 @@ func (t timeline) compare() verdict {
 		first--
 	}
 	if first == len(steps) || t.isJob() || isUsual(latest, counts[:steps[first].start]) {
+		if float64(sum(t.counts)) < leastRecords*t.weight {
+			return verdict{} // so small a sample would not have shown a change
+		}
 		return verdict{trend: TrendSteady, rate: 1, hasRate: true}
 	}
 	before := steps[first-1]

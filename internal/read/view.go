@@ -30,6 +30,8 @@ func (h *history) views(since details.Minute) []*view {
 			present.current = []*period{p}
 		case p.hour == h.hour-1:
 			present.previous = []*period{p}
+		case p.hour == schema.NoHour && sum(h.minutes) > 0:
+			// The set has lost its label, and the details already count its records.
 		case p.counts != nil && !p.inLast:
 			views = append(views, &view{history: h, current: []*period{p}, of: p.hour})
 		}
