@@ -21,11 +21,11 @@ var demoCommand = command{
 A deploy 12 minutes ago has cut one of its three replicas off from the database.
 
 $REDIS_URL is ignored. With --url it writes to that Redis, under the names demo-web and
-demo-pay alone, and those keys expire within two hours.`,
+demo-pay alone, and those keys expire within 49 hours.`,
 	examples: []string{
 		"redislog demo",
 		"redislog demo --serve",
-		"redislog demo --url redis://localhost:6379 && redislog top --examples",
+		"redislog demo --url redis://localhost:6379 && redislog top --since 24h",
 	},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
 		var to server

@@ -43,6 +43,14 @@ func TestDemoLeavesARealRedisAlone(t *testing.T) {
 		t.Errorf("it shows another service:\n%s", out)
 	}
 
+	day := sh.output("top", "--since", "24h", "--name", "demo-pay", "--level", "error")
+	if !regexp.MustCompile(` 400 .* stopped 10h ago .* fraud check failed\n`).MatchString(day) {
+		t.Errorf("no outage overnight in:\n%s", day)
+	}
+	if day := sh.output("top", "--since", "24h", "--name", "demo-web", "--level", "info", "-n", "1"); strings.Contains(day, "most at") {
+		t.Errorf("even traffic has a peak in:\n%s", day)
+	}
+
 	after := make(map[string]string)
 	for key := range client.Scan(ctx, 0, "*", 0).Iterator().Vals(ctx) {
 		switch ttl := client.TTL(ctx, key).Val(); {
@@ -52,7 +60,7 @@ func TestDemoLeavesARealRedisAlone(t *testing.T) {
 			}
 		case !strings.Contains(key, ":demo-"):
 			after[key] = client.Dump(ctx, key).Val()
-		case ttl <= 0 || ttl > 2*time.Hour+time.Minute:
+		case ttl <= 0 || ttl > 49*time.Hour+time.Minute:
 			t.Errorf("%s expires in %v", key, ttl)
 		}
 	}
@@ -65,7 +73,7 @@ func TestDemoServesLiveTraffic(t *testing.T) {
 	j, get := serving(sh, "demo", "--serve")
 	redistest.Eventually(t, "a request made after the start", func() bool {
 		_, body := get("")
-		return strings.Contains(body, "/items/10156")
+		return strings.Contains(body, "/items/190156")
 	})
 	check(t, 0, j.stop())
 }

@@ -59,5 +59,8 @@ func (c *console) top(ctx context.Context, s source, r reading) error {
 	if len(all) > 0 {
 		c.printRanking(ranking)
 	}
+	if slices.ContainsFunc(all, func(m redislog.Message) bool { return m.LowerBound && m.Variants > 1 }) {
+		c.note("a count with + leaves out variants that were not kept; WithGroupBy(redislog.MaskVariables) or pipe --mask counts them all")
+	}
 	return nil
 }

@@ -183,9 +183,9 @@ func (b board) hours(m redislog.Message) string {
 	}
 	text := "came " + strings.Join(spans, ", ")
 	byCount := func(a, b redislog.HourCount) int { return cmp.Compare(a.Count, b.Count) }
-	peak := slices.MaxFunc(m.Hours, byCount)
+	peak, median := slices.MaxFunc(m.Hours, byCount), slices.SortedFunc(slices.Values(m.Hours), byCount)[(len(m.Hours)-1)/2]
 	// Earlier hours keep fewer variants of a pattern, so its peak would always seem recent.
-	if peak.Count == slices.MinFunc(m.Hours, byCount).Count || m.LowerBound && m.Variants > 1 {
+	if peak.Count < 2*median.Count || m.LowerBound && m.Variants > 1 {
 		return text
 	}
 	return fmt.Sprintf("most at %s (%d); %s", moment(peak.Hour, b.Now), peak.Count, text)

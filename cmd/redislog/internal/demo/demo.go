@@ -1,5 +1,5 @@
 // Package demo runs a small web shop that logs through the handler, and gives it
-// a past: calm but for one burst, until a deploy cuts one replica off from its database.
+// a past: calm but for an outage and a burst, until a deploy cuts one replica off from its database.
 package demo
 
 import (
@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -23,11 +22,12 @@ const (
 
 	pace         = time.Second // between requests
 	flushTimeout = 3 * time.Second
+	historyHours = 48
 
 	// The burst is the last requests of Start. It ends on a payment that
 	// the broken replica fails.
 	burst     = 15
-	lastOrder = 10_155
+	lastOrder = 190_155
 )
 
 // Names returns the names that the demo logs under. It writes no other name's keys.
@@ -43,7 +43,7 @@ type Demo struct {
 }
 
 // Start opens the shop on a loopback port, and returns when its past and its
-// first requests are in Redis. Its keys last the shortest time that keys can.
+// first requests are in Redis. Its keys last as long as its past.
 func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*Demo, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -55,19 +55,15 @@ func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*D
 	for i, h := range d.handlers {
 		live.loggers[i] = slog.New(h)
 	}
-	d.seed(start)
+	err = d.seed(ctx, start, historyHours)
 
 	d.server = &http.Server{Handler: live.routes(), ReadHeaderTimeout: flushTimeout}
 	go d.server.Serve(listener)
 	for err == nil && d.last < lastOrder {
 		err = d.visit(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
-	defer cancel()
-	for _, h := range d.handlers {
-		if err == nil {
-			err = h.Flush(ctx)
-		}
+	if err == nil {
+		err = d.flush(ctx)
 	}
 	if err != nil {
 		d.Close()
@@ -80,25 +76,44 @@ func newDemo(client redis.UniversalClient, prefix string) *Demo {
 	d := &Demo{client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
 	for i, p := range processes {
 		d.handlers[i] = redislog.NewHandler(client, redislog.WithPrefix(prefix), redislog.WithName(p.name), redislog.WithOrigin(p.origin),
-			redislog.WithRetention(time.Hour), redislog.WithFallback(nil),
+			redislog.WithRetention(historyHours*time.Hour), redislog.WithFallback(nil),
 			redislog.WithBuffering(100*time.Millisecond), redislog.WithWaitLevel(redislog.LevelCritical))
 	}
 	return d
 }
 
-// seed replays the requests that the shop would have had since the last hour began.
-func (d *Demo) seed(now time.Time) {
-	at, end := now.Truncate(time.Hour).Add(-time.Hour), now.Add(-burst*pace)
+// seed logs what the shop would have from the start of the hour so many hours ago.
+func (d *Demo) seed(ctx context.Context, now time.Time, hours int) error {
+	at, end := now.Truncate(time.Hour).Add(time.Duration(-hours)*time.Hour), now.Add(-burst*pace)
 	past := shop{elapsed: func() time.Duration { return at.Sub(now) }}
 	for i, h := range d.handlers {
 		past.loggers[i] = slog.New(backdated{h, &at})
 	}
-	service := past.routes()
 	for ; at.Before(end); at = at.Add(pace) {
-		method, path := request(d.last - int(end.Sub(at)/pace))
-		r, _ := http.NewRequest(method, path, nil)
-		service.ServeHTTP(httptest.NewRecorder(), r)
+		// Redis counts only the two newest hours, so no process may lag behind the others.
+		if at.Equal(at.Truncate(time.Hour)) {
+			if err := d.flush(ctx); err != nil {
+				return err
+			}
+		}
+		if n := d.last - int(end.Sub(at)/pace); n%orderEvery == 0 {
+			past.order(ctx, n)
+		} else {
+			past.item(ctx, n)
+		}
 	}
+	return nil
+}
+
+func (d *Demo) flush(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	for _, h := range d.handlers {
+		if err := h.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // backdated is a handler for records of the past.

@@ -17,7 +17,9 @@ func TestTheStoryHoldsAtAnyTimeOfTheHour(t *testing.T) {
 		now := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC).Add(past)
 		server.SetTime(now)
 		d := newDemo(client, "")
-		d.seed(now)
+		if err := d.seed(t.Context(), now, 3); err != nil {
+			t.Fatal(err)
+		}
 		for _, h := range d.handlers {
 			if err := h.Close(t.Context()); err != nil {
 				t.Fatal(err)

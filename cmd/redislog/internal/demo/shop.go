@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,8 +12,9 @@ import (
 
 // The story, as times from the start of the demo.
 const (
-	slowFrom, slowUntil = -54 * time.Minute, -46 * time.Minute // a burst of slow queries, long over
-	deployed            = -12 * time.Minute                    // since when one replica cannot reach its database
+	outageFrom, outageUntil = -11 * time.Hour, -10*time.Hour - 40*time.Minute // a fraud check that was down while nobody watched
+	slowFrom, slowUntil     = -54 * time.Minute, -46 * time.Minute            // a burst of slow queries, long over
+	deployed                = -12 * time.Minute                               // since when one replica cannot reach its database
 )
 
 // The processes of the shop, each with a handler of its own.
@@ -34,6 +36,7 @@ var processes = [...]struct{ name, origin string }{
 
 var (
 	errDeclined = errors.New("card declined")
+	errFraud    = errors.New("context deadline exceeded")
 	errDatabase = errors.New("dial tcp 10.0.4.17:5432: connection refused")
 )
 
@@ -45,37 +48,41 @@ type shop struct {
 
 func (s *shop) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /items/{id}", s.item)
-	mux.HandleFunc("POST /orders/{id}", s.order)
+	for pattern, serve := range map[string]func(context.Context, int) int{"GET /items/{id}": s.item, "POST /orders/{id}": s.order} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			id, _ := strconv.Atoi(r.PathValue("id"))
+			w.WriteHeader(serve(r.Context(), id))
+		})
+	}
 	return mux
 }
 
-func (s *shop) item(w http.ResponseWriter, r *http.Request) {
-	id, _ := strconv.Atoi(r.PathValue("id"))
+func (s *shop) item(ctx context.Context, id int) (status int) {
 	logger := s.loggers[web]
 	if id%41 == 0 {
-		logger.WarnContext(r.Context(), fmt.Sprintf("item %d not found", id)) // as log.Printf would have it
-		http.NotFound(w, r)
-		return
+		logger.WarnContext(ctx, fmt.Sprintf("item %d not found", 900+id%12)) // as log.Printf would have it
+		return http.StatusNotFound
 	}
 	if at := s.elapsed(); slowFrom <= at && at < slowUntil {
-		logger.WarnContext(r.Context(), "slow query", "table", "items", "ms", 800+id%700)
+		logger.WarnContext(ctx, "slow query", "table", "items", "ms", 800+id%700)
 	}
-	logger.InfoContext(r.Context(), "request served", "path", r.URL.Path, "status", http.StatusOK)
-	fmt.Fprintln(w, "item", id)
+	logger.InfoContext(ctx, "request served", "path", "/items/"+strconv.Itoa(id), "status", http.StatusOK)
+	return http.StatusOK
 }
 
-func (s *shop) order(w http.ResponseWriter, r *http.Request) {
-	id, _ := strconv.Atoi(r.PathValue("id"))
+func (s *shop) order(ctx context.Context, id int) (status int) {
 	replica := pay1 + (id/orderEvery+1)%3
 	if replica == pay3 && s.elapsed() >= deployed {
 		replica = pay3Deployed
 	}
 	logger := s.loggers[replica]
 	var err error
-	switch {
+	switch at := s.elapsed(); {
+	case outageFrom <= at && at < outageUntil:
+		logger.ErrorContext(ctx, "fraud check failed", "order", id, "err", errFraud)
+		return http.StatusBadGateway
 	case replica == pay3Deployed:
-		logger.WarnContext(r.Context(), "retrying the charge", "order", id)
+		logger.WarnContext(ctx, "retrying the charge", "order", id)
 		err = errDatabase
 	case id%19 == 0:
 		err = errDeclined
@@ -83,12 +90,11 @@ func (s *shop) order(w http.ResponseWriter, r *http.Request) {
 		err = fmt.Errorf("card expired on %d/26", 1+id%12)
 	}
 	if err != nil {
-		logger.ErrorContext(r.Context(), "payment failed", "order", id, "err", err)
-		http.Error(w, "payment failed", http.StatusBadGateway)
-		return
+		logger.ErrorContext(ctx, "payment failed", "order", id, "err", err)
+		return http.StatusBadGateway
 	}
-	logger.InfoContext(r.Context(), "payment taken", "order", id, "cents", 499+id%40*100)
-	w.WriteHeader(http.StatusCreated)
+	logger.InfoContext(ctx, "payment taken", "order", id, "cents", 499+id%40*100)
+	return http.StatusCreated
 }
 
 const orderEvery = 3
