@@ -18,13 +18,13 @@ type line struct {
 	subject
 	ID string
 
-	at     time.Time     // Time or, without one, that of the line before
+	at     time.Time     // its place: Time, or that of the line before, but no later than it was first read
 	serial int64         // higher for a line that was first read later
 	html   func() string // its row, closed and with no marks
 }
 
 // newLines takes one service's lines, each severity's oldest first, and those of its last read.
-func newLines(stored []redislog.Line, last []*line, serial func() int64) []*line {
+func newLines(stored []redislog.Line, last []*line, now time.Time, serial func() int64) []*line {
 	known := make(map[string]*line, len(last))
 	for _, l := range last {
 		known[l.ID] = l
@@ -33,7 +33,10 @@ func newLines(stored []redislog.Line, last []*line, serial func() int64) []*line
 	repeats := make(map[string]int)
 	var at time.Time
 	for i, s := range stored {
-		at = cmp.Or(s.Time, at)
+		// A line from a fast clock would otherwise stay above all that come after it.
+		if at = cmp.Or(s.Time, at); at.After(now) {
+			at = now
+		}
 		id := idOf(s.Name, s.Severity, strconv.FormatInt(s.Seq, 10), s.Raw)
 		if repeats[id]++; repeats[id] > 1 { // lines without a Seq can be identical
 			id = idOf(id, strconv.Itoa(repeats[id]))

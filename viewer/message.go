@@ -58,14 +58,6 @@ func newMessages(ranking redislog.Ranking) []*message {
 	return messages
 }
 
-// byRank puts the stale counts last, the latest hour first.
-func byRank(a, b *message) int {
-	if a.Stale || b.Stale {
-		return cmp.Or(b.Hour.Compare(a.Hour), a.Compare(b.Message))
-	}
-	return a.Compare(b.Message)
-}
-
 // searchable returns what a filter can find m by: its texts, and each cause with each of its origins.
 func (m *message) searchable() []*show.Row {
 	row := func(text string, attrs ...slog.Attr) *show.Row {

@@ -22,7 +22,7 @@ func Metrics(reader *redislog.Reader) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ranking, err := reader.Common(r.Context(), redislog.Query{Limit: 1, Fold: true})
 		if err != nil {
-			http.Error(w, "cannot read Redis: "+err.Error(), http.StatusServiceUnavailable)
+			http.Error(w, "Cannot read Redis. "+describe(err), http.StatusServiceUnavailable)
 			return
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

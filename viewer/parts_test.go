@@ -1,10 +1,14 @@
 package viewer
 
 import (
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/redislog/redislog"
 )
 
 func TestChartLinesUpServicesReadInDifferentMinutes(t *testing.T) {
@@ -38,4 +42,14 @@ func TestMemoryForgetsTheIdlestAndThenAll(t *testing.T) {
 			t.Errorf("after a long rest it holds %v", m.entries)
 		}
 	})
+}
+
+func TestALineFromAFastClockSinksAsOthersCome(t *testing.T) {
+	noon, serial := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC), new(atomic.Int64)
+	next := func() int64 { return serial.Add(1) }
+	stored := []redislog.Line{{Raw: "fast", Time: noon.Add(7 * time.Minute)}, {Raw: "later", Time: noon.Add(time.Second)}}
+	lines := newLines(stored, newLines(stored[:1], nil, noon, next), noon.Add(2*time.Second), next)
+	if slices.SortFunc(lines, newestFirst); lines[0].Raw != "later" {
+		t.Errorf("the newest line is %q", lines[0].Raw)
+	}
 }

@@ -83,9 +83,9 @@ func trouble(totals []redislog.Total) (worst severity, count int64) {
 	return -1, 0
 }
 
-func worstFirst(a, b *service) int {
-	worstA, countA := trouble(a.row.Totals)
-	worstB, countB := trouble(b.row.Totals)
+func worstFirst(a, b []redislog.Total) int {
+	worstA, countA := trouble(a)
+	worstB, countB := trouble(b)
 	return cmp.Or(cmp.Compare(worstB, worstA), cmp.Compare(countB, countA))
 }
 
@@ -121,7 +121,7 @@ func (c *contents) readLines(ctx context.Context, src *source, q redislog.Query,
 		})
 	// The Reader takes a name to mean its cleaned form too, which is another service.
 	lines = slices.DeleteFunc(lines, func(l redislog.Line) bool { return l.Name != c.summary.Name })
-	c.lines = newLines(lines, last, func() int64 { return src.serial.Add(1) })
+	c.lines = newLines(lines, last, time.Now(), func() int64 { return src.serial.Add(1) })
 	c.oldest = oldestOf(c.lines)
 	slices.SortFunc(c.lines, newestFirst)
 	return err

@@ -116,9 +116,10 @@ func (src *source) read(ctx context.Context, last *snapshot) (*snapshot, error) 
 	return next, nil
 }
 
-// readInTurn reads as many services as the budget allows, the longest unread first.
+// readInTurn reads as many services as the budget allows, the longest unread
+// first, and of those the worst.
 func (src *source) readInTurn(ctx context.Context, due []*service, limit int) error {
-	slices.SortStableFunc(due, func(a, b *service) int { return a.readAt.Compare(b.readAt) })
+	slices.SortStableFunc(due, func(a, b *service) int { return cmp.Or(a.readAt.Compare(b.readAt), worstFirst(a.Totals, b.Totals)) })
 	queue := make(chan *service, len(due))
 	for _, svc := range due {
 		queue <- svc
@@ -151,8 +152,8 @@ func (s *snapshot) merge() {
 		s.messages = append(s.messages, svc.messages...)
 	}
 	slices.SortFunc(s.lines, newestFirst)
-	slices.SortFunc(s.messages, byRank)
-	slices.SortStableFunc(s.services, worstFirst)
+	slices.SortFunc(s.messages, func(a, b *message) int { return a.Compare(b.Message) })
+	slices.SortStableFunc(s.services, func(a, b *service) int { return worstFirst(a.row.Totals, b.row.Totals) })
 }
 
 func within[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
