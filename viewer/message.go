@@ -124,12 +124,7 @@ type spark struct {
 func (m *message) Spark() spark {
 	counts, perBar := m.Minutes, 2
 	if m.Hours != nil {
-		counts = make([]int64, days.columns)
-		for _, h := range m.Hours {
-			if i := days.column(h.Hour, m.now); i >= 0 && i < len(counts) {
-				counts[i] = h.Count
-			}
-		}
+		counts = show.Hours(m.Message, days.start(0, m.now), m.now)
 	}
 	bars := show.Spark(counts, perBar, sparkHeight)
 	var path strings.Builder

@@ -20,7 +20,7 @@ type group struct {
 func (p *page) messageRows() []string {
 	matches := p.matcher()
 	matched := make([][]*message, len(severities)+1) // the stale ones first
-	for _, m := range p.counts.messagesOf(p.Name) {
+	for _, m := range p.counts.rowsOf(p.Name).messages {
 		if !matches(&m.subject) {
 			continue
 		}

@@ -26,7 +26,7 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 		tried = s.serial
 	}
 	var newest []*line // one more than is listed, to tell whether there are more
-	stored := snap.linesOf(q.Name)
+	stored := snap.rowsOf(q.Name).lines
 	for _, l := range stored {
 		if l.serial > tried && matches(&l.subject) {
 			if newest = append(newest, l); len(newest) > maxLines {

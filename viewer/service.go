@@ -30,14 +30,18 @@ type service struct {
 
 // contents are a service's lines and counts, as of some read.
 type contents struct {
-	readAt   time.Time        // zero if never read
-	now      time.Time        // the same by Redis's clock
-	summary  redislog.Service // as it was just before
-	lines    []*line          // the newest first
-	oldest   []*line          // of each severity that has any
-	messages []*message       // in order of rank
-	cut      bool             // Redis holds more messages
-	activity [][]int64        // by severity and column of the chart
+	readAt  time.Time        // zero if never read
+	now     time.Time        // the same by Redis's clock
+	summary redislog.Service // as it was just before
+	rows
+	oldest   []*line   // of each severity that has any
+	cut      bool      // Redis holds more messages
+	activity [][]int64 // by severity and column of the chart
+}
+
+type rows struct {
+	lines    []*line    // the newest first
+	messages []*message // in order of rank
 }
 
 // A serviceRow is a service as one page shows it.
@@ -114,7 +118,7 @@ func (s *service) read(ctx context.Context, src *source, limit int) error {
 }
 
 func (c *contents) readLines(ctx context.Context, src *source, q redislog.Query, last []*line) error {
-	lines, err := climb(ctx, q, func(l redislog.Line) string { return l.Severity },
+	lines, err := atEveryLevel(ctx, q, func(l redislog.Line) string { return l.Severity },
 		func(ctx context.Context, q redislog.Query) ([]redislog.Line, bool, error) {
 			lines, err := src.reader.Recent(ctx, q)
 			return lines, len(lines) == q.Limit, err
@@ -128,7 +132,7 @@ func (c *contents) readLines(ctx context.Context, src *source, q redislog.Query,
 }
 
 func (c *contents) readCounts(ctx context.Context, src *source, q redislog.Query) error {
-	messages, err := climb(ctx, q, func(m *message) string { return m.Severity },
+	messages, err := atEveryLevel(ctx, q, func(m *message) string { return m.Severity },
 		func(ctx context.Context, q redislog.Query) ([]*message, bool, error) {
 			ranking, err := src.reader.Common(ctx, q)
 			cut := ranking.More+ranking.MoreStale > 0
@@ -153,17 +157,17 @@ func (c *contents) activityIn(ranking redislog.Ranking, span *span) [][]int64 {
 	return activity
 }
 
-// climb returns what ask finds for q at every level. While the answer is full it
+// atEveryLevel returns what ask finds for q at every level. While the answer is full it
 // asks again above the mildest severity in it, so that a flood of one severity
 // cannot hide a worse one.
-func climb[T any](ctx context.Context, q redislog.Query, severityOf func(T) string,
+func atEveryLevel[T any](ctx context.Context, q redislog.Query, severityOf func(T) string,
 	ask func(context.Context, redislog.Query) (answer []T, full bool, err error),
 ) ([]T, error) {
 	var all []T
 	for from := debug; ; {
 		q.Level = severities[from].Level
 		var full bool
-		answer, err := within(ctx, func(ctx context.Context) (answer []T, err error) {
+		answer, err := withTimeout(ctx, func(ctx context.Context) (answer []T, err error) {
 			answer, full, err = ask(ctx, q)
 			return answer, err
 		})

@@ -24,35 +24,20 @@ type snapshot struct {
 	serial   int64      // no line has a higher one
 	services []*service // the worst first
 	byName   map[string]*service
-	lines    []*line    // the newest first
-	messages []*message // in order of rank
-	partial  bool       // the search for names may have missed some
+	rows          // of all services
+	partial  bool // the search for names may have missed some
 
 	charts sync.Map // of a filter with no text, a func() []string
 }
 
 func (s *snapshot) id() int64 { return s.at.UnixMilli() }
 
-// linesOf returns the lines of the named service, or of all, the newest first.
-func (s *snapshot) linesOf(name string) []*line {
+// rowsOf returns the rows of the named service, or of all.
+func (s *snapshot) rowsOf(name string) rows {
 	if name == "" {
-		return s.lines
+		return s.rows
 	}
-	if svc := s.byName[name]; svc != nil {
-		return svc.lines
-	}
-	return nil
-}
-
-// messagesOf returns the messages of the named service, or of all.
-func (s *snapshot) messagesOf(name string) []*message {
-	if name == "" {
-		return s.messages
-	}
-	if svc := s.byName[name]; svc != nil {
-		return svc.messages
-	}
-	return nil
+	return cmp.Or(s.byName[name], new(service)).rows
 }
 
 // covered returns the named service, or all.
@@ -87,7 +72,7 @@ type source struct {
 // read returns the snapshot that follows last, which may be nil. It reads each service
 // on its own, so that a noisy one cannot crowd out another, and only if it may have changed.
 func (src *source) read(ctx context.Context, last *snapshot) (*snapshot, error) {
-	names, err := within(ctx, func(ctx context.Context) ([]redislog.Service, error) { return src.reader.Names(ctx) })
+	names, err := withTimeout(ctx, func(ctx context.Context) ([]redislog.Service, error) { return src.reader.Names(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +141,7 @@ func (s *snapshot) merge() {
 	slices.SortStableFunc(s.services, func(a, b *service) int { return worstFirst(a.row.Totals, b.row.Totals) })
 }
 
-func within[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+func withTimeout[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return call(ctx)

@@ -5,6 +5,10 @@
 // application's own authentication.
 package viewer
 
+// A request becomes a query (query.go). A cache gives it the snapshot of Redis that
+// all pages share (cache.go, snapshot.go), and a page renders what the query selects
+// as lists of rows (page.go). A poll is sent only the rows that it lacks (update.go).
+
 import (
 	"bytes"
 	"cmp"

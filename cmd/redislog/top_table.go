@@ -147,13 +147,7 @@ func (b board) trend(m redislog.Message) term.Cell {
 func (b board) spark(m redislog.Message) string {
 	counts, perBar := m.Minutes, minutesPerBar
 	if b.byHour() {
-		first := b.Since.Truncate(time.Hour)
-		counts = make([]int64, b.Hour.Sub(first)/time.Hour+1)
-		for _, h := range m.Hours {
-			if i := int(h.Hour.Sub(first) / time.Hour); 0 <= i && i < len(counts) {
-				counts[i] = h.Count
-			}
-		}
+		counts = show.Hours(m, b.Since, b.Now)
 		perBar = (len(counts) + maxHourBars - 1) / maxHourBars
 	}
 	glyphs := []rune("·▁▂▃▄▅▆▇█")

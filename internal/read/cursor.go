@@ -41,22 +41,22 @@ func (c *cursor) empty() bool { return c.length == 0 && c.counter == 0 }
 
 // peek asks as little as will show a change. The book's writer can only be
 // noticed by the list itself, which a full peek always looks at.
-func (c *cursor) peek(full bool) Peek {
+func (c *cursor) peek(full bool) peek {
 	atList := full || c.counter == 0
-	return Peek{Stream: c.stream, AskCounter: c.counter > 0, AskLen: atList, AskHead: atList && len(c.seen) > 0}
+	return peek{Stream: c.stream, askCounter: c.counter > 0, askLen: atList, askHead: atList && len(c.seen) > 0}
 }
 
-func (c *cursor) changed(g Peek) bool {
-	return g.Counter != c.counter || g.AskLen && g.Len != c.length || g.AskHead && hash(g.Head) != c.seen[0]
+func (c *cursor) changed(p peek) bool {
+	return p.Counter != c.counter || p.askLen && p.Len != c.length || p.askHead && hash(p.Head) != c.seen[0]
 }
 
-// want returns how many lines to read after g, with room for more to arrive meanwhile.
-func (c *cursor) want(g Peek) int {
-	grown := max(g.Counter-c.counter, int64(g.Len-c.length), 0)
+// want returns how many lines to read after p, with room for more to arrive meanwhile.
+func (c *cursor) want(p peek) int {
+	grown := max(p.Counter-c.counter, int64(p.Len-c.length), 0)
 	return min(2*int(min(grown, schema.MaxElements))+2*overlap, schema.MaxElements)
 }
 
-// An update is what a List adds to a cursor.
+// An update is what a list adds to a cursor.
 type update struct {
 	fresh   int      // how many of its lines are new
 	skipped int64    // how many before those were trimmed unseen
@@ -64,7 +64,7 @@ type update struct {
 }
 
 // compare finds what is new in l. It returns false if it needs more of the list to tell.
-func (c *cursor) compare(l *List) (update, bool) {
+func (c *cursor) compare(l *list) (update, bool) {
 	lines := hashes(l.Lines)
 	whole := len(lines) < l.Want || len(lines) >= min(l.Len, schema.MaxElements)
 	added := l.Counter - c.counter
@@ -105,12 +105,12 @@ func (c *cursor) compare(l *List) (update, bool) {
 }
 
 // advance moves c to l, and returns the new lines, oldest first.
-func (c *cursor) advance(l *List, u update) []Entry {
+func (c *cursor) advance(l *list, u update) []Entry {
 	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, u.seen, time.Time{}
 	if len(l.Lines) > 0 {
 		c.since = line.TimeOf(l.Lines[0])
 	}
-	entries := l.Entries(u.fresh)
+	entries := l.entries(u.fresh)
 	if len(entries) > 0 {
 		entries[0].Skipped = u.skipped
 	}

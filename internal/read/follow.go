@@ -83,7 +83,7 @@ func (f *Follower) start(ctx context.Context) ([]Entry, error) {
 		f.startedAt = time.Now().Truncate(time.Second) // the book's lines tell no finer
 	}
 	var cursors []*cursor
-	search := Search{Limit: f.Backlog, Since: f.Since, Match: f.Match, Least: overlap, Visit: func(l *List) {
+	search := Search{Limit: f.Backlog, Since: f.Since, Match: f.Match, least: overlap, visit: func(l *list) {
 		c := &cursor{stream: l.Stream}
 		c.advance(l, update{seen: hashes(l.Lines)})
 		cursors = append(cursors, c)
@@ -114,28 +114,28 @@ func (f *Follower) track(streams []Stream) {
 // trusts the counters, and looks only at lists that have had lines.
 func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 	var cursors []*cursor
-	var peeks []Peek
+	var peeks []peek
 	for _, c := range f.cursors {
 		if full || !c.empty() || len(f.cursors) <= fewStreams {
 			cursors, peeks = append(cursors, c), append(peeks, c.peek(full))
 		}
 	}
-	if err := Peeks(ctx, f.Directory.Client, peeks); err != nil {
+	if err := readPeeks(ctx, f.Directory.Client, peeks); err != nil {
 		return nil, err
 	}
 
 	var changed []*cursor
-	var lists []*List
+	var lists []*list
 	for i, c := range cursors {
 		if c.changed(peeks[i]) {
-			changed, lists = append(changed, c), append(lists, &List{Stream: c.stream, Want: c.want(peeks[i])})
+			changed, lists = append(changed, c), append(lists, &list{Stream: c.stream, Want: c.want(peeks[i])})
 		}
 	}
 	// A list read too short is read again at its longest, which always settles it.
 	updates := make([]update, len(lists))
 	settled := make([]bool, len(lists))
 	for pending := slices.Clone(lists); len(pending) > 0; {
-		if err := Lists(ctx, f.Directory.Client, pending); err != nil {
+		if err := readLists(ctx, f.Directory.Client, pending); err != nil {
 			return nil, err
 		}
 		pending = pending[:0]
@@ -153,7 +153,7 @@ func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
 	for i, c := range changed {
 		entries = append(entries, c.advance(lists[i], updates[i])...)
 	}
-	Sort(entries)
+	sortEntries(entries)
 	return f.matching(entries), nil
 }
 

@@ -40,10 +40,10 @@ func (w window) add(counts []int64, hour schema.Hour, minutes *details.Minutes) 
 // lastHour returns the last 60 of a window's counts.
 func lastHour(counts []int64) []int64 { return counts[len(counts)-60:] }
 
-// A life is when a name was logging, at any severity.
-type life struct {
+// An uptime is when a name was logging, at any severity.
+type uptime struct {
 	active      []bool         // by minute of the window
-	began       details.Minute // it had logged by then
+	began       details.Minute // the first in which it is known to have logged
 	established bool           // it has a set of an earlier hour
 }
 
@@ -51,7 +51,7 @@ type life struct {
 // tallies when both forms of key are in use.
 type history struct {
 	window
-	*life
+	*uptime
 	tallies []*tally
 	summary *details.Summary
 	minutes []int64 // of all messages, by minute of the window
@@ -71,8 +71,8 @@ type period struct {
 	counted  int64           // the sum of those
 	itemised int64           // how many of the details' records have a known message
 	inLast   bool            // its only set is :last
-	pruned   bool
-	slack    int64
+	pruned   bool            // a set had too many messages
+	slack    int64           // the most that a count in its sets can be understated
 
 	causes map[int64][]details.Cause // by message; made when first needed
 }
@@ -86,14 +86,14 @@ type message struct {
 }
 
 // historiesOf yields a history for each selected name and severity of tallies, which are in
-// that order. Only from the hour from do they know the messages of every period.
+// that order. To save time, the details of hours before from give only their totals.
 func historiesOf(tallies []*tally, w window, from schema.Hour) iter.Seq[*history] {
 	return func(yield func(*history) bool) {
 		for ofName := range runs(tallies, func(a, b *tally) bool { return a.Name == b.Name }) {
 			var histories []*history
-			l := &life{active: make([]bool, w.len()), began: w.last}
+			up := &uptime{active: make([]bool, w.len()), began: w.last}
 			for forms := range runs(ofName, func(a, b *tally) bool { return a.Severity == b.Severity }) {
-				h := &history{window: w, life: l, tallies: forms}
+				h := &history{window: w, uptime: up, tallies: forms}
 				h.addDetails(from)
 				for _, t := range forms {
 					h.addSets(t)
@@ -101,7 +101,7 @@ func historiesOf(tallies []*tally, w window, from schema.Hour) iter.Seq[*history
 				h.addTexts()
 				histories = append(histories, h)
 			}
-			// Only now is the name's life known.
+			// The uptime takes all of a name's severities, so none is yielded before this.
 			for _, h := range histories {
 				if h.selected() && !yield(h) {
 					return
@@ -257,7 +257,7 @@ func (h *history) mayUnderstate(p *period, m *message) bool {
 	return p.itemised < int64(p.details.Total) && !outside
 }
 
-// isKept reports whether p is within the hours that are kept: the details drop an hour late.
+// isKept reports whether p is recent enough to be shown. Older hours stay in the details until their next merge.
 func (h *history) isKept(p *period) bool {
 	return p.hour <= h.hour && p.hour >= h.hour-details.HistoryHours && (p.counts != nil || p.hour >= h.summary.Oldest(h.hour))
 }

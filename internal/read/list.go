@@ -11,8 +11,8 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// A List is the newest end of a stream's recent list, at one instant.
-type List struct {
+// A list is the newest end of a stream's recent list, at one instant.
+type list struct {
 	Stream
 	Want int // how many lines to read, from 1 to schema.MaxElements
 
@@ -25,17 +25,17 @@ type List struct {
 	length        *redis.IntCmd
 }
 
-func (l *List) queue(ctx context.Context, pipe redis.Pipeliner) {
+func (l *list) queue(ctx context.Context, pipe redis.Pipeliner) {
 	l.before = getShort(ctx, pipe, l.Stream.Counter)
 	l.lines = pipe.LRange(ctx, l.Recent, 0, int64(min(l.Want, schema.MaxElements)-1))
 	l.length = pipe.LLen(ctx, l.Recent)
 	l.after = getShort(ctx, pipe, l.Stream.Counter)
 }
 
-func (l *List) torn() bool { return l.before.Val() != l.after.Val() }
+func (l *list) torn() bool { return l.before.Val() != l.after.Val() }
 
-// Lists fills in lists, given the Stream and Want of each.
-func Lists(ctx context.Context, client redis.UniversalClient, lists []*List) error {
+// readLists fills in lists, given the Stream and Want of each.
+func readLists(ctx context.Context, client redis.UniversalClient, lists []*list) error {
 	if err := take(ctx, client, lists); err != nil {
 		return err
 	}
@@ -45,17 +45,17 @@ func Lists(ctx context.Context, client redis.UniversalClient, lists []*List) err
 	return nil
 }
 
-func listsOf(streams []Stream, want int) []*List {
-	lists := make([]*List, len(streams))
+func listsOf(streams []Stream, want int) []*list {
+	lists := make([]*list, len(streams))
 	for i, s := range streams {
-		lists[i] = &List{Stream: s, Want: want}
+		lists[i] = &list{Stream: s, Want: want}
 	}
 	return lists
 }
 
 // LastLogged returns the time of the newest line of each name that has one with a time.
 func LastLogged(ctx context.Context, client redis.UniversalClient, streams []Stream) (map[string]time.Time, error) {
-	peeks, err := peekAll(ctx, client, streams, Peek{AskHead: true})
+	peeks, err := peekAll(ctx, client, streams, peek{askHead: true})
 	last := make(map[string]time.Time)
 	for _, p := range peeks {
 		if t := line.TimeOf(p.Head); t.After(last[p.Name]) {
@@ -70,7 +70,7 @@ const bookLines = 100
 
 // Reach returns the time from which every line of streams is still kept, or zero if all are.
 func Reach(ctx context.Context, client redis.UniversalClient, streams []Stream) (reach time.Time, err error) {
-	peeks, err := peekAll(ctx, client, streams, Peek{AskCounter: true, AskLen: true, AskTail: true})
+	peeks, err := peekAll(ctx, client, streams, peek{askCounter: true, askLen: true, askTail: true})
 	for _, p := range peeks {
 		trimmed := p.Counter > int64(p.Len) || p.Counter < int64(p.Len) && p.Len >= bookLines
 		if t := line.TimeOf(p.Tail); trimmed && t.After(reach) {
@@ -89,7 +89,7 @@ func count(counter *redis.StringCmd) int64 {
 	return max(n, 0)
 }
 
-// An Entry is one line of a List.
+// An Entry is one line of a list.
 type Entry struct {
 	*Stream
 	Raw     string
@@ -100,8 +100,8 @@ type Entry struct {
 	place time.Time // the same, but no later than the place of the next line in its list
 }
 
-// Entries returns the newest n lines of l, oldest first.
-func (l *List) Entries(n int) []Entry {
+// entries returns the newest n lines of l, oldest first.
+func (l *list) entries(n int) []Entry {
 	entries := make([]Entry, 0, min(n, len(l.Lines)))
 	stream := l.Stream // a copy, so that one entry does not keep the whole list in memory
 	var at time.Time
@@ -119,7 +119,7 @@ func (l *List) Entries(n int) []Entry {
 	return entries
 }
 
-// Sort puts entries in time order, as far as that keeps the order of each list.
-func Sort(entries []Entry) {
+// sortEntries puts entries in time order, as far as that keeps the order of each list.
+func sortEntries(entries []Entry) {
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.place.Compare(b.place) })
 }

@@ -6,35 +6,35 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A Peek is a look at a list that is much cheaper than reading it.
-type Peek struct {
+// A peek is a look at a list that is much cheaper than reading it.
+type peek struct {
 	Stream
-	AskCounter, AskLen, AskHead, AskTail bool
+	askCounter, askLen, askHead, askTail bool
 
 	Counter    int64
 	Len        int
 	Head, Tail string // the newest line, and the oldest
 }
 
-// Peeks fills in what each of peeks asks for.
-func Peeks(ctx context.Context, client redis.UniversalClient, peeks []Peek) error {
+// readPeeks fills in what each of peeks asks for.
+func readPeeks(ctx context.Context, client redis.UniversalClient, peeks []peek) error {
 	pipe := client.Pipeline()
 	var uses []func()
 	for i := range peeks {
 		p := &peeks[i]
-		if p.AskCounter {
+		if p.askCounter {
 			counter := getShort(ctx, pipe, p.Stream.Counter)
 			uses = append(uses, func() { p.Counter = count(counter) })
 		}
-		if p.AskLen {
+		if p.askLen {
 			length := pipe.LLen(ctx, p.Recent)
 			uses = append(uses, func() { p.Len = int(length.Val()) })
 		}
-		if p.AskHead {
+		if p.askHead {
 			head := pipe.LIndex(ctx, p.Recent, 0)
 			uses = append(uses, func() { p.Head = head.Val() })
 		}
-		if p.AskTail {
+		if p.askTail {
 			tail := pipe.LIndex(ctx, p.Recent, -1)
 			uses = append(uses, func() { p.Tail = tail.Val() })
 		}
@@ -49,11 +49,11 @@ func Peeks(ctx context.Context, client redis.UniversalClient, peeks []Peek) erro
 }
 
 // peekAll asks the same of each stream.
-func peekAll(ctx context.Context, client redis.UniversalClient, streams []Stream, ask Peek) ([]Peek, error) {
-	peeks := make([]Peek, len(streams))
+func peekAll(ctx context.Context, client redis.UniversalClient, streams []Stream, ask peek) ([]peek, error) {
+	peeks := make([]peek, len(streams))
 	for i, s := range streams {
 		ask.Stream = s
 		peeks[i] = ask
 	}
-	return peeks, Peeks(ctx, client, peeks)
+	return peeks, readPeeks(ctx, client, peeks)
 }

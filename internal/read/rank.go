@@ -47,7 +47,7 @@ type Ranker struct {
 	Match    func(name string, severity int, text string) bool // nil matches every message
 }
 
-// A Ranking is as the root package's.
+// A Ranking is what a Ranker found. The root package's Ranking describes its fields.
 type Ranking struct {
 	Now, Since      time.Time
 	Live, Stale     []*Row
@@ -55,7 +55,7 @@ type Ranking struct {
 	Activity        []Activity
 }
 
-// An Activity is as the root package's.
+// An Activity is how much a name logged at one severity, whatever the messages.
 type Activity struct {
 	Name           string
 	Severity       int
@@ -112,8 +112,8 @@ func (k Ranker) rank(tallies []*tally, now time.Time) Ranking {
 	for h := range historiesOf(tallies, w, from) {
 		activity := h.activity()
 		for _, v := range h.views(since) {
-			rows, fresh := k.rows(v)
-			activity.NewMessages += fresh
+			rows, newPatterns := k.rows(v)
+			activity.NewMessages += newPatterns
 			if v.of == w.hour {
 				live.add(rows)
 			} else {
@@ -128,8 +128,9 @@ func (k Ranker) rank(tallies []*tally, now time.Time) Ranking {
 }
 
 // rows returns the rows of v that k selects, and how many of v's patterns are new.
-func (k Ranker) rows(v *view) (rows []*Row, fresh int) {
+func (k Ranker) rows(v *view) (rows []*Row, newPatterns int) {
 	messages := slices.Collect(maps.Values(v.messages))
+	// Whether a message is news goes by its pattern, so unfolded rows need those too, if any is new.
 	var patterns []*Row
 	if k.Fold {
 		patterns = v.fold(messages)

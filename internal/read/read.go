@@ -1,5 +1,14 @@
 // Package read fetches streams from Redis: read-only, bounded, and in a few round
 // trips however many there are. A key of the wrong type reads as missing.
+//
+// A [Directory] finds the streams. Their lines go to a [Search] or a [Follower].
+// Their counts go to a [Ranker], which does no I/O between these steps:
+//
+//	tally    a stream's sets and details, as read          sets.go
+//	history  the same by hour and message                  history.go
+//	view     the hours that one table counts               view.go
+//	Row      one message or pattern of a view              row.go, causes.go, sample.go
+//	verdict  the trend in a row's minutes                  judge.go, trend.go
 package read
 
 import (

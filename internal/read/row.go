@@ -67,7 +67,8 @@ func (v *view) row(text string, messages []*message) *Row {
 		r.LowerBound = r.LowerBound || oldest.inLast && oldest.lacksDetails() && oldest.hour > v.since.Hour()
 	}
 	r.Pace, r.seen = r.pace(), r.findSeen()
-	// Most rows will not make the limit. Their trend matters only if it is new, or has just stopped.
+	// Judging is slow, and most rows will not make the limit. It cannot wait for a row that
+	// may be new, since those are counted, or may have stopped, since that lowers its rank.
 	if r.seen.First == 0 || r.last-r.seen.First < 60 || r.Pace > 0 && r.last-r.seen.Last > leastLull {
 		r.judge()
 	}
@@ -113,7 +114,7 @@ func (r *Row) complete() {
 	if counts := r.byMinute(); sum(counts) > 0 || r.seen.Last != 0 && r.seen.Last < r.first {
 		r.Minutes = slices.Clone(lastHour(counts))
 	}
-	// Earlier variants have told the pattern's past. The rest is about those that are counted.
+	// Variants that came only before the view count for the trend, but not for what follows.
 	r.messages = r.counted(r.messages)
 	slices.SortFunc(r.messages, func(a, b *message) int { return cmp.Compare(a.id, b.id) }) // for the same examples each time
 	r.addCauses()

@@ -19,13 +19,13 @@ type Search struct {
 	Since time.Time        // lines from before it are left out
 	Match func(Entry) bool // nil matches every line
 
-	Least int         // how many lines of each list Visit needs, if that is more than Limit
-	Visit func(*List) // if not nil, is given each list as it was read
+	least int         // how many lines of each list visit needs, if that is more than Limit
+	visit func(*list) // if not nil, is given each list as it was read
 }
 
 // Run returns the lines that s selects, oldest first.
 func (s Search) Run(ctx context.Context, client redis.UniversalClient, streams []Stream) ([]Entry, error) {
-	want := max(s.Limit, s.Least)
+	want := max(s.Limit, s.least)
 	if s.Match != nil && s.Limit > 0 {
 		want = schema.MaxElements
 	}
@@ -36,17 +36,17 @@ func (s Search) Run(ctx context.Context, client redis.UniversalClient, streams [
 	var newest []Entry
 	for _, batch := range batches {
 		lists := listsOf(batch, want)
-		if err := Lists(ctx, client, lists); err != nil {
+		if err := readLists(ctx, client, lists); err != nil {
 			return nil, err
 		}
 		for _, l := range lists {
-			if s.Visit != nil {
-				s.Visit(l)
+			if s.visit != nil {
+				s.visit(l)
 			}
 			newest = s.merge(newest, l)
 		}
 	}
-	Sort(newest)
+	sortEntries(newest)
 	return newest, nil
 }
 
@@ -55,7 +55,7 @@ func split(ctx context.Context, client redis.UniversalClient, streams []Stream, 
 	if len(streams)*want <= batchLines {
 		return [][]Stream{streams}, nil
 	}
-	peeks, err := peekAll(ctx, client, streams, Peek{AskLen: true})
+	peeks, err := peekAll(ctx, client, streams, peek{askLen: true})
 	if err != nil {
 		return nil, err
 	}
@@ -71,17 +71,17 @@ func split(ctx context.Context, client redis.UniversalClient, streams []Stream, 
 }
 
 // merge adds the lines of l that are selected so far. Once newest is full it is kept sorted.
-func (s Search) merge(newest []Entry, l *List) []Entry {
+func (s Search) merge(newest []Entry, l *list) []Entry {
 	if s.Limit == 0 {
 		return nil
 	}
 	full := len(newest) == s.Limit
-	entries := slices.DeleteFunc(l.Entries(len(l.Lines)), func(e Entry) bool {
+	entries := slices.DeleteFunc(l.entries(len(l.Lines)), func(e Entry) bool {
 		// Most lines of most lists are too old to be worth matching or sorting.
 		return e.at.Before(s.Since) || full && e.place.Before(newest[0].place) || s.Match != nil && !s.Match(e)
 	})
 	if newest = append(newest, entries...); len(entries) > 0 && len(newest) >= s.Limit {
-		Sort(newest)
+		sortEntries(newest)
 		newest = slices.Delete(newest, 0, len(newest)-s.Limit)
 	}
 	return newest

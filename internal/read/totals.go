@@ -29,7 +29,7 @@ type Totaller struct {
 }
 
 type loss struct {
-	lead int64 // of the counter over the set
+	lead int64 // the counter less the set's total; while that stays the same, so does lost
 	lost int64 // how many more records the details had than the set
 }
 
@@ -39,27 +39,27 @@ func (c *Totaller) Totals(ctx context.Context, client redis.UniversalClient, str
 	for i := range streams {
 		tallies[i] = &tally{Stream: &streams[i], wantCurrent: true}
 	}
+	now, err := readTallies(ctx, client, tallies)
+	if err != nil {
+		return nil, now, err
+	}
 	totals := make([]Total, len(streams))
-	var now time.Time
-	// Each stream is settled by its second reading, which takes all there is.
-	for pending := tallies; len(pending) > 0 || now.IsZero(); {
-		var err error
-		if now, err = readTallies(ctx, client, pending); err != nil {
-			return nil, now, err
-		}
-		pending = nil
-		for i, t := range tallies {
-			var settled bool
-			if t == nil {
-				continue
-			} else if totals[i], settled = c.total(t, schema.HourOf(now)); settled {
-				tallies[i] = nil
-			} else {
-				t.wantLast, t.wantDetails, pending = true, true, append(pending, t)
-			}
+	var unsure []*tally
+	for i, t := range tallies {
+		var ok bool
+		if totals[i], ok = c.total(t, schema.HourOf(now)); !ok {
+			t.wantLast, t.wantDetails, unsure = true, true, append(unsure, t)
 		}
 	}
-	return totals, now, nil
+	if len(unsure) > 0 {
+		now, err = readTallies(ctx, client, unsure)
+	}
+	for i, t := range tallies {
+		if t.wantDetails && err == nil {
+			totals[i], _ = c.total(t, schema.HourOf(now))
+		}
+	}
+	return totals, now, err
 }
 
 // total returns the total of t, unless it needs more than the current set.
@@ -86,7 +86,7 @@ func (c *Totaller) total(t *tally, hour schema.Hour) (total Total, ok bool) {
 	switch known, isKnown := c.losses[t.Counter]; {
 	case t.wantDetails:
 		c.losses[t.Counter] = now
-	case t.sets[1].countsIn(hour) == hour:
+	case t.sets[1].countsIn(hour) == hour: // a writer whose clock is fast has rotated early
 		return total, false
 	case t.records == 0: // no handler writes it
 	case !isKnown || known.lead != now.lead:

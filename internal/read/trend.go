@@ -14,6 +14,9 @@ const (
 	TrendStopped = "stopped"
 )
 
+// LeastRatio is how many times one pace must be another for a person to call it a change.
+const LeastRatio = 1.5
+
 const (
 	// It takes so many records, in so many minutes, to have a pace.
 	leastRecords = 10
@@ -22,13 +25,12 @@ const (
 	leastToStop = 5
 	leastLull   = 3
 
-	leastRatio = 1.5 // between two paces, for a person to call it a change
 	// Chance gives a log-likelihood ratio this high to about one steady message in 1,000.
 	leastEvidence = 8
 	// A silence in which so many records were due has a chance of 1 in 1,000.
 	leastMissed = 7
 
-	lately = 10 // minutes
+	lately = 10 // how many minutes make the pace "now"
 )
 
 // A timeline is what a trend is judged from: the minutes of this hour and the one
@@ -128,9 +130,10 @@ func (t timeline) compare() verdict {
 	counts, minutes := make([]int64, 0, 120), make([]int, 0, 120)
 	now := len(t.counts) - 1
 	for m, n := range t.counts {
-		// A minute that is not whole would pass for a dip.
-		partial := m > 0 && (!t.active[m-1] && len(counts) == 0 && m < now && n < t.counts[m+1] || m == now && n <= t.counts[m-1])
-		if t.active[m] && !partial {
+		// The minute in which the name began, and the present one, are not whole and would pass for dips.
+		lowStart := 0 < m && m < now && len(counts) == 0 && !t.active[m-1] && n < t.counts[m+1]
+		lowEnd := m == now && n <= t.counts[m-1]
+		if t.active[m] && !lowStart && !lowEnd {
 			counts, minutes = append(counts, n), append(minutes, m)
 		}
 	}
@@ -192,7 +195,7 @@ func (s step) pace() float64 { return float64(s.records) / float64(s.minutes) }
 
 func (s step) differsFrom(other step) bool {
 	a, b := s.pace(), other.pace()
-	return a != b && max(a, b) >= leastRatio*min(a, b)
+	return a != b && max(a, b) >= LeastRatio*min(a, b)
 }
 
 // fit is the log-likelihood of s as a Poisson process, less terms that cancel out.

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// acts reports whether a terminal may act on r rather than show it.
-func acts(r rune) bool {
+// isControl reports whether a terminal may act on r rather than show it.
+func isControl(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
@@ -31,13 +31,13 @@ func isPrintableASCII(s string) bool {
 // Text returns s on one line, with control characters, bidirectional controls
 // and invalid UTF-8 spelled as Go escapes.
 func Text(s string) string {
-	if isPrintableASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+	if isPrintableASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
-		if acts(r) || r == utf8.RuneError && size == 1 {
+		if isControl(r) || r == utf8.RuneError && size == 1 {
 			b.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
 		} else {
 			b.WriteString(s[:size])
@@ -83,7 +83,7 @@ type jsonLines struct{ w io.Writer }
 func (j jsonLines) Write(p []byte) (int, error) {
 	safe := make([]byte, 0, len(p))
 	for _, r := range string(p) {
-		if r != '\n' && acts(r) {
+		if r != '\n' && isControl(r) {
 			safe = fmt.Appendf(safe, `\u%04x`, r)
 		} else {
 			safe = utf8.AppendRune(safe, r)

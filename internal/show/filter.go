@@ -119,11 +119,8 @@ func ParsePair(text string) (Filter, error) {
 	return Filter{terms: []term{{not: not, key: key, value: globOf(value)}}}, nil
 }
 
-// IsZero reports whether f has no terms.
-func (f Filter) IsZero() bool { return len(f.terms) == 0 }
-
 // Match reports whether f selects l. A counted message is a Line with only a Message.
-func (f Filter) Match(l redislog.Line) bool { return f.IsZero() || f.MatchRow(NewRow(l)) }
+func (f Filter) Match(l redislog.Line) bool { return f.MatchRow(NewRow(l)) }
 
 // MatchRow is [Filter.Match] for a line that is searched many times.
 func (f Filter) MatchRow(r *Row) bool {

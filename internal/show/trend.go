@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/read"
 )
-
-// notable is the factor by which a rate must differ from 1 to be called a trend.
-const notable = 1.5
 
 // TrendOf returns m's trend or, if it was counted without minutes, what its two hours suggest.
 func TrendOf(m redislog.Message) redislog.Trend {
@@ -21,9 +19,9 @@ func TrendOf(m redislog.Message) redislog.Trend {
 		return ""
 	case m.Count == 0:
 		return redislog.TrendStopped
-	case m.Rate >= notable:
+	case m.Rate >= read.LeastRatio:
 		return redislog.TrendRising
-	case m.Rate <= 1/notable:
+	case m.Rate <= 1/read.LeastRatio:
 		return redislog.TrendFalling
 	}
 	return redislog.TrendSteady
@@ -41,6 +39,18 @@ func Trend(m redislog.Message, now time.Time, clock func(time.Time) string) stri
 		return string(m.Trend) + " " + Age(m.TrendSince, now)
 	}
 	return string(m.Trend) + " since " + clock(m.TrendSince)
+}
+
+// Hours returns m's count in each hour from the one that holds first to the one that holds last.
+func Hours(m redislog.Message, first, last time.Time) []int64 {
+	first = first.Truncate(time.Hour)
+	counts := make([]int64, last.Sub(first)/time.Hour+1)
+	for _, h := range m.Hours {
+		if i := int(h.Hour.Sub(first) / time.Hour); 0 <= i && i < len(counts) {
+			counts[i] = h.Count
+		}
+	}
+	return counts
 }
 
 // Spark adds up each perBar of counts, with the last bar ending at the last count,
