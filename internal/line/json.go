@@ -71,9 +71,28 @@ func IsPlainLiteral(s string) bool {
 
 // unquote returns the text of a JSON string. One with a bad escape stays as it was written.
 func unquote(quoted string) string {
-	if inside := quoted[1 : len(quoted)-1]; strings.IndexByte(inside, '\\') < 0 {
+	inside := quoted[1 : len(quoted)-1]
+	if strings.IndexByte(inside, '\\') < 0 {
 		return inside
 	}
+	// A line that a container runtime has wrapped is full of these few escapes, for which the libraries are slow.
+	text := make([]byte, 0, 512)
+	for i := 0; i < len(inside); i++ {
+		c := inside[i]
+		if c == '\\' {
+			i++
+			if c = shortEscapes[byteAt(inside, i)]; c == 0 {
+				return unquoteAny(quoted)
+			}
+		}
+		text = append(text, c)
+	}
+	return string(text)
+}
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 'r': '\r', 't': '\t'}
+
+func unquoteAny(quoted string) string {
 	if text, err := strconv.Unquote(quoted); err == nil {
 		return text // several times faster, but it knows neither \/ nor surrogate pairs
 	}
