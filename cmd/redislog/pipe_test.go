@@ -83,6 +83,7 @@ func TestPipeHandsBackEveryLineIfRedisNeverAnswers(t *testing.T) {
 }
 
 func TestPipeStoresWhatCameBeforeRedisDid(t *testing.T) {
+	redistest.Long(t)
 	t.Parallel()
 	for kind, addr := range map[string]string{"server": redistest.Start(t).Addr, "cluster": redistest.StartCluster(t, 3, 0).Addrs()[0]} {
 		t.Run(kind, func(t *testing.T) {
