@@ -62,7 +62,7 @@ func roleOf(key string) (_ role, rank int) {
 		return messageRole, slogRank
 	case "message":
 		return messageRole, commonRank
-	case "event", "log", "body", "textpayload", "messagetemplate", "renderedmessage", "m":
+	case "event", "log", "body", "textpayload", "messagetemplate", "renderedmessage", "desc", "m":
 		return messageRole, rareRank
 	}
 	// A field may be inside a container, as in "log.level", or be an object, as in "level.name".

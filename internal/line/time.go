@@ -70,12 +70,14 @@ func (s *stamp) read() (time.Time, bool) {
 		year, month, day = n[2], n[1], n[0]
 	case s.count == 2 && s.separator == '-':
 		month, day = n[0], n[1]
-	case s.count == 1 && digits[0] == 8:
-		year, month, day = n[0]/1e4, n[0]/100%100, n[0]%100
+	case s.count == 1 && digits[0] >= 6:
+		if year, month, day = n[0]/1e4, n[0]/100%100, n[0]%100; digits[0] == 6 {
+			year += 2000
+		}
 	case s.count == 1 && digits[0] == 4 && s.fractionDigits == 6: // glog's; otherwise it is more likely a process ID
 		month, day = n[0]/100, n[0]%100
 	default:
-		return time.Time{}, s.count != 1 || digits[0] == 6
+		return time.Time{}, s.count != 1
 	}
 	return s.on(year, time.Month(month), day)
 }
@@ -111,7 +113,9 @@ func (s *stamp) readDate() bool {
 			if !s.readName() {
 				return false
 			}
-		case digits <= 2 && byteAt(s.rest, 0) == ':':
+		case digits <= 2 && byteAt(s.rest, 0) == ':',
+			digits == 2 && s.count == 3 && byteAt(s.rest, 0) == '.', // "2027-01-04-14.44.33"
+			digits == 6 && s.count == 1 && s.digits[0] >= 6: // "20270104T144433"
 			s.rest = start
 			return true
 		case s.count == len(s.numbers):
@@ -123,7 +127,7 @@ func (s *stamp) readDate() bool {
 			s.numbers[s.count], s.digits[s.count] = n, digits
 			s.count++
 		}
-		if !s.skip("-/., _:T") {
+		if !s.skip("-/., _:T|") {
 			return false
 		}
 		_ = s.skip(" -") && s.skip(" ")
@@ -155,10 +159,11 @@ func (s *stamp) readName() bool {
 
 func (s *stamp) readClock() bool {
 	hour, _ := s.number(2)
-	s.skip(":")
+	separator := s.rest[:min(1, len(s.rest))]
+	isCompact := !s.skip(":.")
 	minute, digits := s.number(2)
 	second, nanosecond := 0, 0
-	hasSeconds := s.skipBeforeDigit(":")
+	hasSeconds := isCompact || s.skipBeforeDigit(separator)
 	if hasSeconds {
 		second, digits = s.number(2)
 		if s.skipBeforeDigit(".,:") {
@@ -177,7 +182,7 @@ func (s *stamp) readClock() bool {
 		}
 	}
 	s.clock = time.Duration((hour*60+minute)*60+min(second, 59))*time.Second + time.Duration(nanosecond)
-	return digits == 2 && hour < 24 && minute < 60 && second <= 60 && (hasSeconds || hasHalf || s.count > 1)
+	return digits == 2 && hour < 24 && minute < 60 && second <= 60 && (hasSeconds || hasHalf || s.count > 1 && separator == ":")
 }
 
 func (s *stamp) readZone() bool {

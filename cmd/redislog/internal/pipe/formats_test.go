@@ -118,7 +118,15 @@ func (s sample) check(t *testing.T, in io.Reader) {
 
 func TestFormats(t *testing.T) {
 	for _, s := range samples(t) {
-		t.Run(s.name, func(t *testing.T) { s.check(t, strings.NewReader(s.input)) })
+		t.Run(s.name, func(t *testing.T) {
+			if !strings.HasPrefix(s.name, "misread") {
+				s.check(t, strings.NewReader(s.input))
+			} else if got := summaries(recordsOf(t, strings.NewReader(s.input))); !slices.Equal(got, s.want) {
+				t.Skipf("still misread as %q", got)
+			} else {
+				t.Error("this is now read rightly: move it to programs.txt")
+			}
+		})
 	}
 }
 
@@ -155,7 +163,7 @@ func TestHowTheInputIsSavedOrCarriedChangesNothing(t *testing.T) {
 		"RFC 3164": eachLine(func(line string) string { return "<14>Mar  4 12:00:00 web-1 shop[12]: " + line }),
 	} {
 		for _, s := range samples(t) {
-			if !hasAnyPrefix(s.name, "wrappers", "programs") {
+			if !hasAnyPrefix(s.name, "wrappers", "programs", "misread") {
 				s.facts = make([][]string, len(s.want))
 				t.Run(name+"/"+s.name, func(t *testing.T) {
 					// No pause can split a record in a bubble, however busy the machine is.

@@ -1,9 +1,14 @@
 package pipe
 
 import (
+	"cmp"
 	"log/slog"
+	"path"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/redislog/redislog/internal/line"
 )
@@ -28,7 +33,9 @@ func (p *parser) readText(e *entry, isStamped bool) {
 		}
 	}
 	if found.rest == "" {
-		e.Message, e.Level = e.text, h.loneLevel()
+		if e.Message, e.Level = e.text, h.level; h.rest != "" { // not a lone "ERROR:"
+			e.Level = levelOfLabel(e.text)
+		}
 		return
 	}
 	e.Message, e.Level, e.isHeaded = found.rest, found.level, found.isTimed && !isStamped
@@ -42,6 +49,8 @@ func (p *parser) readText(e *entry, isStamped bool) {
 		p.fill(e, members)
 	} else if e.Level != noLevel {
 		p.cutAttrs(e)
+	} else {
+		e.Level = levelOfLabel(e.Message)
 	}
 }
 
@@ -66,7 +75,7 @@ func (p *parser) cutAttrs(e *entry) {
 			ok = true
 		}
 		if message := strings.TrimRight(text[:end], " \t"); ok && message != "" && !strings.HasSuffix(message, ",") {
-			e.Message = message
+			e.Message = cmp.Or(strings.TrimSuffix(message, ":"), message)
 			p.addAttrs(e, p.members)
 			break
 		} else if ok {
@@ -102,9 +111,12 @@ type headerScan struct {
 
 func (h *headerScan) scan() {
 	h.rest = strings.TrimPrefix(trimLeft(h.rest), "- ")
+	if at(h.rest, 0) >= utf8.RuneSelf { // an emoji, or the edge of a box
+		h.rest = trimLeft(strings.TrimLeftFunc(h.rest, func(r rune) bool { return unicode.In(r, unicode.So, unicode.Mn) }))
+	}
 	h.readGlog()
 	for range maxFields {
-		if h.rest == "" || h.words > 1 || !h.readTime() && !h.readBrackets() && !h.readWord() {
+		if h.rest == "" || h.words > 1 || !h.readTime() && !h.readBrackets() && !h.readFacility() && !h.readWord() {
 			return
 		}
 	}
@@ -114,7 +126,8 @@ func (h *headerScan) scan() {
 func (h *headerScan) advance(rest string, closes bool) {
 	h.rest, h.isDivided = cutDivider(rest)
 	if closes && (h.isTimed || h.level != noLevel) {
-		if h.words = 0; h.rest != "" {
+		// A number alone is the value of the field before it, as in "INFO pool.size: 0".
+		if h.words = 0; h.rest != "" && (h.found.rest == "" || h.level != h.found.level || !all(h.rest, isNumeric)) {
 			h.found = h.header
 			h.found.fields = len(h.fields)
 		}
@@ -138,14 +151,6 @@ func cutDivider(text string) (rest string, isDivider bool) {
 	}
 }
 
-// loneLevel is the level of a line that has nothing else, such as "ERROR:".
-func (h *headerScan) loneLevel() slog.Level {
-	if h.rest != "" {
-		return noLevel
-	}
-	return h.level
-}
-
 // readGlog reads a level's letter that has the time attached, as in "E0104 14:44:33.200000".
 func (h *headerScan) readGlog() {
 	if !isUpper(at(h.rest, 0)) || !isDigit(at(h.rest, 1)) {
@@ -159,11 +164,23 @@ func (h *headerScan) readGlog() {
 
 func (h *headerScan) readTime() bool {
 	text := h.rest
+	if h.level == noLevel && !h.time.IsZero() { // a relay's time may be before the writer's
+		_, rest, ok := line.CutTime(text)
+		if ok {
+			h.addField(text[:len(text)-len(rest)])
+			h.words = 0
+			h.advance(rest, false)
+		}
+		return ok
+	}
 	rest, ok := h.cutTime(text)
 	if !ok {
 		return false
 	}
 	h.isGoTime = at(text, len("2006")) == '/'
+	if h.words == 1 && len(h.fields) > 0 && all(h.fields[0], isUpper) && h.level == noLevel {
+		h.words = 0 // that was a tag
+	}
 	// After a word, a time is more often what the message speaks of.
 	h.advance(rest, h.words == 0 && (len(h.fields) <= 1 || h.level != noLevel) || h.isGoTime && h.level == noLevel)
 	// Redis marks its levels, after a process ID and a role.
@@ -180,13 +197,14 @@ func (h *headerScan) cutTime(text string) (rest string, ok bool) {
 		return text, false
 	}
 	t, rest, ok := line.CutTime(text)
-	if n := span(text, isDigit); !ok && n >= len("1000000000") && text[0] == '1' && len(h.fields) == 0 {
-		if at(text, n) == '.' {
+	if n := span(text, isDigit); !ok && n >= len("1000000000") && text[0] == '1' && len(h.fields) <= 1 && h.level == noLevel {
+		hasFraction := at(text, n) == '.' && isDigit(at(text, n+1))
+		if hasFraction {
 			n += 1 + span(text[n+1:], isDigit)
 		}
-		// Only a time since the epoch that is about now can be told from any other number.
+		// A whole number can be told from an ID only if it is about now.
 		t, ok = line.ParseTime(text[:n])
-		rest, ok = text[n:], ok && time.Since(t).Abs() < 365*24*time.Hour
+		rest, ok = text[n:], ok && (hasFraction || time.Since(t).Abs() < 365*24*time.Hour)
 	}
 	if !ok {
 		return text, false
@@ -273,7 +291,11 @@ func (h *headerScan) readWord() bool {
 	closes := isDivided && at(after, 0) != '{'
 	switch {
 	case !all(name, isProse):
-		closes = h.words == 0 && (closes || hasColon && isPlace(name) || isPosition(name))
+		closes = h.words == 0 && (closes || hasColon && isPlace(name) || isPosition(name) || h.level != noLevel && isClass(name))
+	case (word == "in" || word == "on") && h.level != noLevel && h.words == 0 && strings.HasSuffix(after[:wordLength(after)], ":"):
+		// "ERROR in app: "
+		word = h.rest[:len(h.rest)-len(after)+wordLength(after)]
+		rest, closes = h.rest[len(word):], true
 	case closes && h.words == 0 && (h.isDivided || len(h.fields) > 0):
 		// A word between dividers is a logger, as in "TIME - shop - ERROR".
 	case h.level == noLevel && h.words == 0 && h.isColumn(word, rest):
@@ -311,7 +333,14 @@ func isPlace(name string) bool {
 	return all(name, isDigit) || strings.ContainsAny(name, ".:#[/{") && !strings.Contains(name, "'")
 }
 
-func isProse(c byte) bool { return isLetter(c) || c == '\'' || c == ',' || c >= 0x80 }
+// isClass reports whether name is such as "org.shop.Pay" or "o.s.Pay.charge".
+func isClass(name string) bool {
+	capital := span(name, func(c byte) bool { return isLower(c) || isDigit(c) || c == '.' })
+	return isUpper(at(name, capital)) && at(name, capital-1) == '.' && strings.Count(name[:capital], ".") > 1 && all(name, isName)
+}
+
+func isProse(c byte) bool   { return isLetter(c) || c == '\'' || c == ',' || c >= utf8.RuneSelf }
+func isNumeric(c byte) bool { return isDigit(c) || c == ' ' || c == '.' }
 
 // isPosition reports whether word is such as "main.go:12", "sync.go:88]" or nginx's "*7".
 func isPosition(word string) bool {
@@ -319,6 +348,8 @@ func isPosition(word string) bool {
 		return all(word[1:], isDigit)
 	}
 	file, number, _ := strings.Cut(strings.TrimSuffix(word, "]"), ":")
-	dot := strings.LastIndexByte(file, '.')
-	return all(number, isDigit) && dot > 0 && len(file)-dot <= len(".java") && all(file[dot+1:], isLower) && !strings.Contains(" com net org io dev ", " "+file[dot+1:]+" ")
+	return all(number, isDigit) && slices.Contains(sourceFiles, path.Ext(file))
 }
+
+// sourceFiles tell a position from a host and its port.
+var sourceFiles = strings.Fields(".c .cc .clj .cpp .cs .cxx .dart .erl .ex .go .h .hpp .java .js .kt .lua .m .php .pl .py .rb .rs .scala .sh .swift .ts")

@@ -38,6 +38,9 @@ func (p *parser) join(e *entry) {
 		e.attrs = append(e.attrs, slog.String("header", p.open[i].Message))
 		p.remove(i)
 	}
+	if i = p.before(len(p.open), e.source); i >= 0 && strings.HasSuffix(e.text, tracebackLine) {
+		e.more.isAmongPlain = p.open[i].isPlain()
+	}
 	if isCrash(e.text) || isCrash(e.Message) {
 		e.more.begin(e)
 	}
@@ -69,21 +72,35 @@ func (p *parser) excerptAbove(i int, e *entry) int {
 func continues(prev, e *entry) bool {
 	more := &prev.more
 	switch {
-	case e.isHeaded:
-		return false
+	case e.isHeaded: // PostgreSQL repeats the header before "DETAIL:  " and the like
+		return e.Level == noLevel && prev.Level != noLevel && e.Time.Equal(prev.Time) && isSection(e.Message)
 	case strings.HasSuffix(e.text, tracebackLine):
 		return more.isChained || more.wantsCause || more.isTrace && strings.HasPrefix(trimLeft(e.text), "|")
 	case e.isIndented:
 		// Loggers pad a level to a width, but "  error: none" is more likely a setting or source code.
 		text := trimLeft(e.text)
 		isPadded := e.Level != noLevel && !isLower(at(text, 1)) || e.Level != noLevel && text[0] == '[' && !more.isTrace
-		return !isPadded && (more.isTrace || isFrame(e.text) || !prev.isIndented && !more.isFull())
+		return !isPadded && (more.isTrace || isFrame(e.text) || (!prev.isIndented || prev.Level != noLevel) && !more.isFull())
 	case more.wantsCause:
 		return e.Level == noLevel || isException(e.text)
-	case e.text == "}" || e.text == "]" || e.text == ")":
-		return more.size > 0
+	case isLink(e.text, more.isTrace) || isFrame(e.text):
+		return true
+	case more.spare > 0 && e.isPlain():
+		more.spare--
+		return true
 	}
-	return isLink(e.text, more.isTrace) || isFrame(e.text)
+	return more.size > 0 && (e.text == "}" || e.text == "]" || e.text == ")")
+}
+
+// isPlain reports whether e has no header, and is no part of a trace.
+func (e *entry) isPlain() bool {
+	return !e.isHeaded && e.Level == noLevel && !isCrash(e.text) && !isException(e.text)
+}
+
+// isSection reports whether the first colon in message follows a word in capitals, and has two spaces after it.
+func isSection(message string) bool {
+	label, rest, _ := strings.Cut(message, ":")
+	return strings.HasPrefix(rest, "  ") && all(label[strings.LastIndexByte(label, ' ')+1:], isUpper)
 }
 
 // isHeading reports whether prev is the header of e, as java.util.logging puts it on a

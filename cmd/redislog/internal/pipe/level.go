@@ -28,7 +28,7 @@ func (h *headerScan) findLevel(field string, isBracketed bool) (level slog.Level
 		case isCapitals && isBracketed:
 			opens, closes = "\x00:./ ", "\x00:/ "
 		case isCapitals:
-			opens, closes = "\x00:.,;*=-)", "\x00:!,;*[+-"
+			opens, closes = "\x00:.,;*=-)[", "\x00:!,;*[]+-"
 		case isBracketed:
 			opens, closes = "\x00:", "\x00:"
 		default:
@@ -76,12 +76,14 @@ func (h *headerScan) isLevelHere(start, end int) bool {
 	isExpected := h.isTimed && !h.isGoTime && !isSentence
 
 	switch joint := at(before, start-1); {
-	case joint == '.': // "app.ERROR:", "daemon.err"
-		return h.isTimed && (isMarked || slices.Contains(facilities, strings.TrimRight(before, ".01234567")))
+	case isTally(after):
+		return false
+	case joint == '.': // "app.ERROR:"
+		return h.isTimed && isMarked
 	case joint == '-': // "Gtk-CRITICAL **:"
 		return strings.HasPrefix(after, " **")
-	case joint == '[': // "##[error]"
-		return h.words == 0 && !strings.ContainsFunc(before, unicode.IsLetter)
+	case joint == '[': // "##[error]", "util.py[WARNING]:"
+		return h.words == 0 && (isCapitals && h.isTimed || !strings.ContainsFunc(before, unicode.IsLetter))
 	case start > 0 && !h.isTimed && !isFirst:
 		return false
 
@@ -115,6 +117,55 @@ var (
 	commonLevels = strings.Fields("verbose debug info warn warning error fatal")
 	facilities   = strings.Fields("auth authpriv cron daemon kern local mail syslog user")
 )
+
+// isTally reports whether a level's name heads a count, as in "Critical: 0 High: 2". The
+// number of an error, as in "Error: 18456, Severity: 14", is longer.
+func isTally(after string) bool {
+	count, ok := strings.CutPrefix(after, ": ")
+	digits := span(count, isDigit)
+	if !ok || digits == 0 || digits > 3 {
+		return false
+	}
+	next := strings.TrimLeft(count[digits:], " ,;|")
+	label := span(next, isLetter)
+	return count == "0" || label > 0 && strings.HasPrefix(next[label:], ": ") && isDigit(at(next, label+len(": ")))
+}
+
+// levelOfLabel returns the level of a message that starts with a name and a kind of
+// trouble, as "Java VM warning: " and "SQL error: " do, or else noLevel.
+func levelOfLabel(text string) slog.Level {
+	for isAcronym := false; isUpper(at(text, 0)) || isDigit(at(text, 0)); {
+		name, rest, _ := strings.Cut(text, " ")
+		if text, isAcronym = rest, isAcronym || len(name) > 1 && all(name, isUpper); strings.HasSuffix(name, ":") {
+			break
+		}
+		if kind := text[:span(text, isLower)]; isAcronym && hasAnyPrefix(text, "warning: ", "error: ") && !isTally(text[len(kind):]) {
+			level, _ := line.ParseLevel(kind)
+			return level
+		}
+	}
+	return noLevel
+}
+
+// readFacility reads syslog's "daemon.err" or the kernel's "kern  :err   :".
+func (h *headerScan) readFacility() bool {
+	facility := h.rest[:span(h.rest, isLower)]
+	if h.level != noLevel || !slices.Contains(facilities, facility) {
+		return false
+	}
+	name := strings.TrimLeft(h.rest[len(facility):], " 01234567")
+	if !hasAnyPrefix(name, ".", ":") {
+		return false
+	}
+	end := 1 + span(name[1:], isLower)
+	level, ok := line.ParseLevel(name[1:end])
+	if ok = ok && (h.isTimed || name[0] == ':') && hasAnyPrefix(name[end:], " ", ":"); ok {
+		h.level = level
+		h.addField(facility)
+		h.advance(name[end:], true)
+	}
+	return ok
+}
 
 // isSmallWord reports whether word shows that the one beside it is in a sentence.
 func isSmallWord(word string) bool {

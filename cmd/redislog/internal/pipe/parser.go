@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"bytes"
 	"cmp"
 	"log/slog"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 const (
 	byteOrderMark = "\ufeff"
+	boxEdges      = "│╷╵└" // that tools draw beside a message's lines
 
 	maxWrappers = 4  // around one line
 	maxPartial  = 16 // sources that have a line unfinished
@@ -76,7 +78,7 @@ func (p *parser) readIn(w *wrapper, text string, length int) {
 			return
 		}
 	}
-	if text = strings.TrimRight(text, " \t"); text == "" {
+	if text = strings.TrimRight(text, " \t"); text == "" || text[0] >= utf8.RuneSelf && strings.TrimLeft(text, boxEdges) == "" {
 		return
 	}
 
@@ -85,8 +87,8 @@ func (p *parser) readIn(w *wrapper, text string, length int) {
 		p.readText(e, w.isStamped)
 	} else if p.fill(e, members) && mayUnwrap {
 		w.open(e)
-		p.free = append(p.free, e)
 		p.unwrapped(w, e.Message)
+		p.free = append(p.free, e) // only now, since w has its attributes
 		return
 	}
 	e.settle()
@@ -109,14 +111,16 @@ func (p *parser) unwrapped(w *wrapper, text string) {
 		p.startPartial(*w, text)
 		return
 	}
-	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') < 0 || length > len(text) {
+	if length > len(text) {
 		p.readIn(w, text, length)
 		return
 	}
 	outer := *w
-	for text := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		*w = outer
-		p.readIn(w, text, len(text))
+	for text := range strings.Lines(text) {
+		for text := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\r") {
+			*w = outer
+			p.readIn(w, text, len(text))
+		}
 	}
 }
 
@@ -128,6 +132,7 @@ func (p *parser) startPartial(w wrapper, text string) {
 	if len(p.partial) == maxPartial {
 		p.endPartial(0)
 	}
+	w.attrs = slices.Clone(w.attrs)
 	start := &partial{wrapper: w, touched: p.now}
 	start.add(text)
 	p.partial = append(p.partial, start)
@@ -155,12 +160,20 @@ func (p *parser) newEntry(w *wrapper, text string) (e *entry) {
 	attrs := append(e.attrs[:0], w.attrs...)
 	*e = entry{}
 	e.source, e.text, e.assumed, e.attrs, e.opened, e.touched = w.source, text, w.level, attrs, p.now, p.now
-	e.Time, e.Level, e.isIndented = w.time, noLevel, isBlank(at(text, 0))
+	e.Time, e.Level, e.isIndented = w.time, noLevel, isBlank(at(text, 0)) || hasAnyPrefix(text, "│", "└")
 	return e
 }
 
 // finish emits e, which no more lines can join.
 func (p *parser) finish(e *entry) {
+	if e.more.isUncaught && e.Level == slog.LevelWarn {
+		// The warning only happened to come just before the crash.
+		crash := p.newEntry(&wrapper{source: e.source, time: e.Time}, tracebackLine)
+		crash.Level, crash.host, crash.more, e.more = slog.LevelError, e.host, e.more, continuation{}
+		crash.Message, crash.more.isOwnRecord = tracebackLine, true
+		crash.more.text = bytes.TrimPrefix(crash.more.text, []byte(tracebackLine+"\n"))
+		defer p.finish(crash)
+	}
 	e.more.finish(e)
 	if e.origin != "" && !hasAttr(e.attrs, "host") && e.host != e.origin {
 		e.attrs = append(e.attrs, slog.String("host", e.origin))

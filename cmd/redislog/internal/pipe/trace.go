@@ -79,11 +79,15 @@ type continuation struct {
 	text []byte // when it grows long, without its middle
 	size int
 
-	isTrace     bool
-	isOwnRecord bool // there is no message but the exception's
-	wantsCause  bool // the next line without indentation is the exception's
-	wantsFrames bool // an exception's message may go on until the first frame
-	isChained   bool
+	isTrace      bool
+	isOwnRecord  bool // there is no message but the exception's
+	wantsCause   bool // the next line without indentation is the exception's
+	wantsFrames  bool // an exception's message may go on until the first frame
+	isChained    bool
+	isAmongPlain bool // the program also prints lines with no header
+	isAtTop      bool // the next frame is a traceback's first
+	isUncaught   bool // the first frame is the program's outermost
+	spare        int  // lines of plain text that may still be more of the exception's message
 
 	cause, rootCause string
 }
@@ -97,6 +101,9 @@ func (c *continuation) begin(e *entry) {
 	}
 	isUnnamed := e.Level == noLevel
 	c.isTrace, c.isOwnRecord = true, !e.isHeaded && (isUnnamed || isException(e.text) || strings.HasPrefix(e.text, "panic: "))
+	if e.isHeaded {
+		c.spare = maxHeadLines
+	}
 	if isUnnamed {
 		e.Level = max(e.assumed, slog.LevelError)
 	}
@@ -148,14 +155,20 @@ func (c *continuation) add(text string) {
 // note follows a trace, line by line, for its exception.
 func (c *continuation) note(text string) {
 	inner := strings.TrimLeft(text, " \t|+->")
-	c.isChained = isChain(text)
+	if c.isAtTop {
+		c.isUncaught = strings.HasSuffix(text, ", in <module>") || strings.HasSuffix(text, ", in _run_module_as_main")
+	}
+	c.isChained, c.isAtTop = isChain(text), strings.HasSuffix(text, tracebackLine)
 	switch root, isRoot := strings.CutPrefix(text, "Caused by: "); {
-	case strings.HasSuffix(text, tracebackLine), strings.HasPrefix(inner, `File "`):
+	case c.isAtTop, strings.HasPrefix(inner, `File "`):
 		c.wantsCause, c.wantsFrames = true, false // Python ends with it
 	case isFrame(text):
 		c.wantsFrames = false
 	case c.wantsCause && (inner == text || hasAnyPrefix(trimLeft(text), "| ") && isException(inner)):
 		c.cause, c.wantsCause = inner, false
+		if !c.isAmongPlain && strings.Contains(inner, ": ") {
+			c.spare = maxHeadLines
+		}
 	case isRoot:
 		c.rootCause, c.wantsFrames = root, true
 	case strings.HasPrefix(trimLeft(text), "---> "):

@@ -40,7 +40,7 @@ func (w *wrapper) cut(text string) (inner string, ok bool) {
 	switch at(text, 0) {
 	case '{', ' ', '\t':
 		return "", false
-	case '<':
+	case '<', '%':
 		return w.cutSyslog(text)
 	case '[': // kubectl's "[pod/NAME/CONTAINER] "
 		if rest, ok := strings.CutPrefix(text, "[pod/"); ok {
@@ -79,16 +79,16 @@ func (w *wrapper) cut(text string) (inner string, ok bool) {
 	return "", false
 }
 
-// cutSyslog takes off "<PRI>", and the header of RFC 5424 if one follows.
+// cutSyslog takes off "<PRI>" or librdkafka's "%PRI|", and the header of RFC 5424 if one follows.
 func (w *wrapper) cutSyslog(text string) (inner string, ok bool) {
 	const maxPriority = 191
 	digits := text[1 : 1+span(text[1:], isDigit)]
-	inner, closed := strings.CutPrefix(text[1+len(digits):], ">")
+	end := 1 + len(digits)
 	priority, err := strconv.ParseUint(digits, 10, 8)
-	if !closed || err != nil || priority > maxPriority {
+	if marks := text[:1] + string(at(text, end)); marks != "<>" && marks != "%|" || err != nil || priority > maxPriority {
 		return "", false
 	}
-	w.level = line.SyslogLevel(uint8(priority))
+	w.level, inner = line.SyslogLevel(uint8(priority)), text[end+1:]
 
 	var fields [6]string // version, time, host, application, process and kind of message
 	rest := inner
@@ -103,7 +103,7 @@ func (w *wrapper) cutSyslog(text string) (inner string, ok bool) {
 	}
 	w.time, w.origin, w.stream = t, fields[2], fields[3]+fields[4]
 	w.addAttr("tag", fields[3])
-	end := structuredDataEnd(rest)
+	end = structuredDataEnd(rest)
 	w.addAttr("data", rest[:end])
 	// One space ends the header, and rsyslog leaves another at the start of a message.
 	return strings.TrimPrefix(strings.TrimPrefix(rest[max(end, 1):], " "), " "), true
@@ -151,7 +151,7 @@ func (w *wrapper) addAttr(key, value string) {
 
 // open makes w the wrapper that e, a JSON object, turned out to be.
 func (w *wrapper) open(e *entry) {
-	w.time, w.origin, w.attrs, w.isStamped = e.Time, cmp.Or(w.origin, e.host), slices.Clone(e.attrs), false
+	w.time, w.origin, w.attrs, w.isStamped = e.Time, cmp.Or(w.origin, e.host), e.attrs, false
 	if e.Level != noLevel {
 		w.level = e.Level
 	}
