@@ -115,7 +115,7 @@ func (s *stamp) readDate() bool {
 			}
 		case digits <= 2 && byteAt(s.rest, 0) == ':',
 			digits == 2 && s.count == 3 && byteAt(s.rest, 0) == '.', // "2027-01-04-14.44.33"
-			digits == 6 && s.count == 1 && s.digits[0] >= 6: // "20270104T144433"
+			digits == 6 && s.count == 1 && s.digits[0] >= 6:         // "20270104T144433"
 			s.rest = start
 			return true
 		case s.count == len(s.numbers):

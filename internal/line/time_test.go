@@ -31,7 +31,7 @@ func TestTimes(t *testing.T) {
 			t.Errorf("%s: got %v, %v", text, got, ok)
 		}
 	}
-	for _, text := range []string{"", "0", "-1741089600", "20250304120000", "9999999999", "1e999", "12:00", "03/04/2025 12:00:00", "2025-02-30 12:00:00", "2025-03-04 25:00:00", "2025-03-04 12:00:00 or so", "0001-01-01T00:00:00Z", "2025-03-04T12:00:00+24:00"} {
+	for _, text := range []string{"", "0", "-1741089600", "20250304120000", "9999999999", "1e999", "12:00", "03/04/2025 12:00:00", "2025-02-30 12:00:00", "123456 12:00:00", "2025-03-04 25:00:00", "2025-03-04 12:00:00 or so", "0001-01-01T00:00:00Z", "2025-03-04T12:00:00+24:00"} {
 		if got, ok := ParseTime(text); ok {
 			t.Errorf("%s: got %v", text, got)
 		}
@@ -46,6 +46,15 @@ func TestATimeWithoutAYearIsInTheNearPast(t *testing.T) {
 			if !ok || rest != " rest" || got.Format(time.DateTime) != want.Format(time.DateTime) {
 				t.Errorf("%s: got %v, %q, %v", want.Format(layout), got, rest, ok)
 			}
+		}
+	}
+}
+
+func TestAClockWithoutColonsNeedsAWholeDate(t *testing.T) {
+	noon := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]bool{"250304 120000Z": true, "2025-03-04-12.00.00Z": true, "2025-03-04 12.50 paid": false, "12 120000": false} {
+		if got, _, ok := CutTime(text); ok != want || ok && !got.Equal(noon) {
+			t.Errorf("%s: got %v, %v", text, got, ok)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 const (
 	maxFields     = 16
 	maxFieldBytes = 400
+	maxLabelBytes = 100
 )
 
 // readText sets e from a line that is not structured: a header, a message, and perhaps attributes.
@@ -33,7 +34,7 @@ func (p *parser) readText(e *entry, isStamped bool) {
 		}
 	}
 	if found.rest == "" {
-		if e.Message, e.Level = e.text, h.level; h.rest != "" { // not a lone "ERROR:"
+		if e.Message, e.Level = e.text, h.level; h.rest != "" || h.level == noLevel { // not a lone "ERROR:"
 			e.Level = levelOfLabel(e.text)
 		}
 		return
@@ -229,8 +230,8 @@ func (h *headerScan) readBrackets() bool {
 		}
 		if level, start, end := h.findLevel(inside, true); end > 0 && (rest != "" || h.words == 0) {
 			h.level = level
-			h.addField(strings.TrimRight(inside[:start], " :/."))
-			inside = strings.TrimLeft(inside[end:], " :/")
+			h.addField(strings.TrimRight(inside[:start], " :/|."))
+			inside = strings.TrimLeft(inside[end:], " :/|")
 		}
 	}
 	if h.level == before.level && h.isTimed == before.isTimed && h.time.Equal(before.time) {

@@ -13,7 +13,7 @@ const (
 	maxOpen = 32
 	maxHold = 2 * time.Second
 
-	// maxHeadLines is how many lines an exception's message may have before its first frame.
+	// maxHeadLines is how many lines without indentation an exception's message may have.
 	maxHeadLines = 12
 )
 
@@ -38,8 +38,11 @@ func (p *parser) join(e *entry) {
 		e.attrs = append(e.attrs, slog.String("header", p.open[i].Message))
 		p.remove(i)
 	}
-	if i = p.before(len(p.open), e.source); i >= 0 && strings.HasSuffix(e.text, tracebackLine) {
-		e.more.isAmongPlain = p.open[i].isPlain()
+	// Plain lines after an error are more of it, unless the program prints such lines anyway.
+	if isError := e.isHeaded && !e.isStructured && e.Level >= slog.LevelError; isError || strings.HasSuffix(e.text, tracebackLine) {
+		if i = p.before(len(p.open), e.source); i < 0 || !p.open[i].isPlain() {
+			e.more.spare = maxHeadLines
+		}
 	}
 	if isCrash(e.text) || isCrash(e.Message) {
 		e.more.begin(e)
@@ -78,7 +81,7 @@ func continues(prev, e *entry) bool {
 		return more.isChained || more.wantsCause || more.isTrace && strings.HasPrefix(trimLeft(e.text), "|")
 	case e.isIndented:
 		// Loggers pad a level to a width, but "  error: none" is more likely a setting or source code.
-		text := trimLeft(e.text)
+		text := withoutMargin(e.text)
 		isPadded := e.Level != noLevel && !isLower(at(text, 1)) || e.Level != noLevel && text[0] == '[' && !more.isTrace
 		return !isPadded && (more.isTrace || isFrame(e.text) || (!prev.isIndented || prev.Level != noLevel) && !more.isFull())
 	case more.wantsCause:

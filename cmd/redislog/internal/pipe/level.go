@@ -26,7 +26,7 @@ func (h *headerScan) findLevel(field string, isBracketed bool) (level slog.Level
 		case len(name) == 1:
 			opens, closes = "\x00", "\x00:!/"
 		case isCapitals && isBracketed:
-			opens, closes = "\x00:./ ", "\x00:/ "
+			opens, closes = "\x00:./| ", "\x00:/| "
 		case isCapitals:
 			opens, closes = "\x00:.,;*=-)[", "\x00:!,;*[]+-"
 		case isBracketed:
@@ -109,8 +109,9 @@ func (h *headerScan) isLevelHere(start, end int) bool {
 	case h.isTimed: // "TIME error declined", "TIME Error Declined", but not "TIME Error count"
 		return isExpected && (isLower(name[0]) || !isLower(at(rest, 0)))
 	}
-	// "error Command failed", "npm error code"
-	return isLower(name[0]) && (isFirst && isUpper(at(rest, 0)) || !isFirst && h.fields[0] == "npm")
+	// "error Command failed", "a.ts(3,5): error TS2322", "npm error code"
+	isStart := isFirst || strings.HasSuffix(h.fields[len(h.fields)-1], ":")
+	return isLower(name[0]) && (isStart && isUpper(at(rest, 0)) || !isFirst && h.fields[0] == "npm")
 }
 
 var (
@@ -131,20 +132,32 @@ func isTally(after string) bool {
 	return count == "0" || label > 0 && strings.HasPrefix(next[label:], ": ") && isDigit(at(next, label+len(": ")))
 }
 
-// levelOfLabel returns the level of a message that starts with a name and a kind of
-// trouble, as "Java VM warning: " and "SQL error: " do, or else noLevel.
+// levelOfLabel returns the level of a message whose label, the few words before its first colon
+// and blank, is about trouble: "Java VM warning: ", "Error opening a.db: ". Or else it returns noLevel.
 func levelOfLabel(text string) slog.Level {
-	for isAcronym := false; isUpper(at(text, 0)) || isDigit(at(text, 0)); {
-		name, rest, _ := strings.Cut(text, " ")
-		if text, isAcronym = rest, isAcronym || len(name) > 1 && all(name, isUpper); strings.HasSuffix(name, ":") {
-			break
-		}
-		if kind := text[:span(text, isLower)]; isAcronym && hasAnyPrefix(text, "warning: ", "error: ") && !isTally(text[len(kind):]) {
-			level, _ := line.ParseLevel(kind)
-			return level
-		}
+	label, rest, ok := strings.Cut(text[:min(len(text), maxLabelBytes)], ": ")
+	if !ok || all(rest[:wordLength(rest)], isNumeric) {
+		return noLevel
 	}
-	return noLevel
+	if hasAnyPrefix(label, "Error ", "error ") && strings.Count(label, " ") > 1 {
+		return slog.LevelError
+	}
+	last := strings.LastIndexAny(label, " =") + 1
+	level, ok := line.ParseLevel(label[last:])
+	if !ok || level < slog.LevelWarn {
+		return noLevel
+	}
+	hasAcronym := false // or a number, which a sentence such as "Last error: " lacks
+	for word := range strings.FieldsSeq(label[:last]) {
+		if isLower(word[0]) {
+			return noLevel
+		}
+		hasAcronym = hasAcronym || len(word) > 1 && !strings.ContainsFunc(word, unicode.IsLower)
+	}
+	if !hasAcronym {
+		return noLevel
+	}
+	return level
 }
 
 // readFacility reads syslog's "daemon.err" or the kernel's "kern  :err   :".

@@ -136,7 +136,7 @@ func (p *parser) fill(e *entry, members []line.Member) (isWrapper bool) {
 		}
 	}
 	e.host = hostOf(members)
-	e.Message, e.isHeaded = "", true
+	e.Message, e.isHeaded, e.isStructured = "", true, true
 	level := e.Level
 	p.addAttrs(e, e.Take(members))
 	return isJournal || isRelayed && e.Level == level && (strings.TrimSpace(e.Message) != "" || hasAttr(e.attrs, "stream"))

@@ -160,7 +160,7 @@ func (p *parser) newEntry(w *wrapper, text string) (e *entry) {
 	attrs := append(e.attrs[:0], w.attrs...)
 	*e = entry{}
 	e.source, e.text, e.assumed, e.attrs, e.opened, e.touched = w.source, text, w.level, attrs, p.now, p.now
-	e.Time, e.Level, e.isIndented = w.time, noLevel, isBlank(at(text, 0)) || hasAnyPrefix(text, "│", "└")
+	e.Time, e.Level, e.isIndented = w.time, noLevel, isBlank(at(text, 0)) || hasAnyPrefix(text, "│", "└", "! ")
 	return e
 }
 

@@ -68,11 +68,12 @@ type entry struct {
 	line.Fields // the Level is what the line itself says, or noLevel
 	attrs       []slog.Attr
 
-	text       string     // the line without its wrappers
-	assumed    slog.Level // what the wrapper or the user says
-	host       string     // that the line itself names
-	isHeaded   bool       // the text has a time, or named fields
-	isIndented bool
+	text         string     // the line without its wrappers
+	assumed      slog.Level // what the wrapper or the user says
+	host         string     // that the line itself names
+	isHeaded     bool       // the text has a time, or named fields
+	isStructured bool       // it is JSON or logfmt, which never goes on in the next line
+	isIndented   bool
 
 	more            continuation
 	opened, touched time.Time

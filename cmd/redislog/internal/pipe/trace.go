@@ -33,7 +33,7 @@ func isException(text string) bool {
 
 // isFrame reports whether text names a call in a stack trace.
 func isFrame(text string) bool {
-	frame := trimLeft(text)
+	frame := withoutMargin(text)
 	if len(frame) == len(text) {
 		return at(text, 0) == '#' && isDigit(at(text, 1)) && strings.Contains(text, "(") && (strings.Contains(text, "): ") || strings.HasSuffix(text, ")")) && strings.ContainsAny(text, "./")
 	}
@@ -51,6 +51,9 @@ func isFrame(text string) bool {
 	return strings.HasPrefix(frame, "at ") && strings.Contains(frame, ") in ") || strings.Contains(frame, " called at ")
 }
 
+// withoutMargin takes off a line's indentation, which in some traces is a mark.
+func withoutMargin(text string) string { return strings.TrimPrefix(trimLeft(text), "! ") }
+
 // isFunction reports whether text may be the name of a Go function, above its position.
 func isFunction(text string) bool {
 	name, _, _ := strings.Cut(strings.TrimPrefix(text, "created by "), " ")
@@ -62,7 +65,7 @@ func isFunction(text string) bool {
 func isLink(text string, inTrace bool) bool {
 	return strings.HasPrefix(text, "goroutine ") && strings.HasSuffix(text, "]:") ||
 		hasAnyPrefix(text, "stack backtrace:", "Stack backtrace:", "Stack trace:", "Stacktrace:", "stack traceback:", "runtime stack:") ||
-		hasAnyPrefix(text, "Caused by") && !inTrace && strings.Contains(text, "Exception") ||
+		hasAnyPrefix(text, "Caused by") && !inTrace && (text == "Caused by:" || strings.Contains(text, "Exception")) ||
 		inTrace && (isChain(text) || hasAnyPrefix(text, "Caused by", "Wrapped by: ", "--- End of ", "[signal ", "...", "note: ", "(Use `node ", "Node.js v", "exit status ") || text[0] == '#' && isDigit(at(text, 1)))
 }
 
@@ -79,15 +82,14 @@ type continuation struct {
 	text []byte // when it grows long, without its middle
 	size int
 
-	isTrace      bool
-	isOwnRecord  bool // there is no message but the exception's
-	wantsCause   bool // the next line without indentation is the exception's
-	wantsFrames  bool // an exception's message may go on until the first frame
-	isChained    bool
-	isAmongPlain bool // the program also prints lines with no header
-	isAtTop      bool // the next frame is a traceback's first
-	isUncaught   bool // the first frame is the program's outermost
-	spare        int  // lines of plain text that may still be more of the exception's message
+	isTrace     bool
+	isOwnRecord bool // there is no message but the exception's
+	wantsCause  bool // the next line without indentation is the exception's
+	wantsFrames bool // an exception's message may go on until the first frame
+	isChained   bool
+	isAtTop     bool // the next frame is a traceback's first
+	isUncaught  bool // the first frame is the program's outermost
+	spare       int  // lines of plain text that may still join
 
 	cause, rootCause string
 }
@@ -101,9 +103,6 @@ func (c *continuation) begin(e *entry) {
 	}
 	isUnnamed := e.Level == noLevel
 	c.isTrace, c.isOwnRecord = true, !e.isHeaded && (isUnnamed || isException(e.text) || strings.HasPrefix(e.text, "panic: "))
-	if e.isHeaded {
-		c.spare = maxHeadLines
-	}
 	if isUnnamed {
 		e.Level = max(e.assumed, slog.LevelError)
 	}
@@ -134,6 +133,7 @@ func (c *continuation) addAll(first string, lines []string) {
 
 // absorb adds the lines of e.
 func (c *continuation) absorb(e *entry) {
+	c.spare = max(c.spare, e.more.spare)
 	c.add(e.text)
 	for text := range strings.Lines(string(e.more.text)) {
 		c.add(text[:len(text)-1])
@@ -154,7 +154,7 @@ func (c *continuation) add(text string) {
 
 // note follows a trace, line by line, for its exception.
 func (c *continuation) note(text string) {
-	inner := strings.TrimLeft(text, " \t|+->")
+	inner := strings.TrimLeft(text, " \t|+->!")
 	if c.isAtTop {
 		c.isUncaught = strings.HasSuffix(text, ", in <module>") || strings.HasSuffix(text, ", in _run_module_as_main")
 	}
@@ -166,8 +166,8 @@ func (c *continuation) note(text string) {
 		c.wantsFrames = false
 	case c.wantsCause && (inner == text || hasAnyPrefix(trimLeft(text), "| ") && isException(inner)):
 		c.cause, c.wantsCause = inner, false
-		if !c.isAmongPlain && strings.Contains(inner, ": ") {
-			c.spare = maxHeadLines
+		if !strings.Contains(inner, ": ") {
+			c.spare = 0 // it has no message
 		}
 	case isRoot:
 		c.rootCause, c.wantsFrames = root, true
