@@ -254,3 +254,10 @@ func TestARecordIsHeldOnlyForAMoment(t *testing.T) {
 		after("\tmore\n", 0, "critical panic: no")
 	})
 }
+
+func TestAnErrorTakesOnlyAFewPlainLines(t *testing.T) {
+	input := "2025-03-04 14:00:00 ERROR failed\n" + strings.Repeat("plain\n", maxHeadLines) + "own\n"
+	if diff := cmp.Diff([]string{"error failed", "info own"}, summaries(recordsOf(t, strings.NewReader(input)))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
