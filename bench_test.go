@@ -179,6 +179,9 @@ func BenchmarkDisabled(b *testing.B) {
 	call := benchkit.Five(slog.LevelDebug, benchkit.Same)
 	b.Run("json", func(b *testing.B) { benchkit.Run(b, slog.NewJSONHandler(io.Discard, nil), 1, call) })
 	b.Run("redislog", func(b *testing.B) { benchkit.Run(b, redislog.NewHandler(nil), 1, call) })
+	b.Run("info", func(b *testing.B) { // which might be log.Fatal
+		benchkit.Run(b, redislog.NewHandler(nil, redislog.WithLevel(slog.LevelWarn)), 1, benchkit.Standard)
+	})
 }
 
 func BenchmarkLatency(b *testing.B) {
