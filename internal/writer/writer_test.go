@@ -104,6 +104,8 @@ func (r *rig) log(call Call, message string) time.Duration {
 func (r *rig) checkPrinted(want ...string) {
 	r.t.Helper()
 	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	check(r.t, "the fallback", want, r.printed)
 }
 
