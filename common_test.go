@@ -311,3 +311,9 @@ func TestASetThatLostItsLabelIsShownOnce(t *testing.T) {
 	s.expect(ranking.Messages, "failed: 3+")
 	s.expect(ranking.Stale)
 }
+
+func TestABurstOfOverAnHourAgoHasStopped(t *testing.T) {
+	s := newStory(t, 25)
+	s.each(s.replica("web-1"), 68, 63, 20, slog.LevelError, "burst")
+	s.expect(s.common(redislog.Query{}).Messages, "burst: 120 stopped 14:22 x0")
+}

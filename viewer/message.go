@@ -42,7 +42,7 @@ func newMessages(ranking redislog.Ranking) []*message {
 	fleets := show.Fleets(ranking.Messages)
 	add := func(counted []redislog.Message, stale bool) {
 		for _, c := range counted {
-			c.Trend = show.TrendOf(c)
+			c.Minutes, c.Trend = show.Minutes(c), show.TrendOf(c)
 			m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Stale: stale, now: ranking.Now, fleet: fleets[c.Name]}
 			if stale {
 				m.ID = idOf(m.ID, m.Hour.UTC().String())

@@ -73,7 +73,7 @@ func TestDemoServesLiveTraffic(t *testing.T) {
 	j, get := serving(sh, "demo", "--serve")
 	redistest.Eventually(t, "a request made after the start", func() bool {
 		_, body := get("")
-		return strings.Contains(body, "/items/190156")
+		return strings.Contains(body, "/items/197401")
 	})
 	check(t, 0, j.stop())
 }

@@ -78,10 +78,15 @@ func (s source) explain(err error) error {
 func (c *console) noteScope(s source, q redislog.Query, found int) {
 	if found == 0 && q.Match != nil {
 		c.note("no stored line matches")
-	} else if found == 0 && q.Level != nil {
-		c.note("nothing logged at this level or above in Redis at %s", s.Addr)
 	} else if found == 0 {
-		c.note("nothing logged in Redis at %s", s.Addr)
+		var scope string
+		if q.Level != nil {
+			scope = " at this level or above"
+		}
+		if !q.Since.IsZero() {
+			scope += " since " + moment(q.Since, time.Now())
+		}
+		c.note("nothing logged%s in Redis at %s", scope, s.Addr)
 	}
 	if len(q.Names) == 0 && s.reader.Partial() {
 		c.note("could not scan every key, so a name that only other writers use may be missing; --name finds any")

@@ -145,7 +145,7 @@ func (b board) trend(m redislog.Message) term.Cell {
 
 // spark draws m's minutes, or its hours since the start of the ranking, against their own peak.
 func (b board) spark(m redislog.Message) string {
-	counts, perBar := m.Minutes, minutesPerBar
+	counts, perBar := show.Minutes(m), minutesPerBar
 	if b.byHour() {
 		counts = show.Hours(m, b.Since, b.Now)
 		perBar = (len(counts) + maxHourBars - 1) / maxHourBars

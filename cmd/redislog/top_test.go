@@ -192,3 +192,13 @@ func TestTopTakesNoMoreRoundTripsForMoreServices(t *testing.T) {
 		t.Error("too many")
 	}
 }
+
+func TestTopDrawsNoSurgeAfterItsDetailsWereEvicted(t *testing.T) {
+	sh, client := newShell(t)
+	store(t, client, "api", entry{100, noon, slog.LevelError, "failed", nil})
+	client.Del(t.Context(), "rlog:api:error:d")
+	store(t, client, "api", entry{3, noon.Add(30 * time.Minute), slog.LevelError, "failed", nil})
+	if out := sh.output("top"); strings.Contains(out, "█") || !strings.Contains(out, "  103  ") {
+		t.Errorf("got:\n%s", out)
+	}
+}

@@ -95,7 +95,7 @@ func (t timeline) isJob() bool {
 		busy += int(min(n, 1))
 	}
 	total := sum(lastHour(t.counts))
-	return busy <= 30 && total <= 2*t.perHour && t.perHour <= 2*total
+	return t.perHour > 0 && busy <= 30 && total <= 2*t.perHour && t.perHour <= 2*total
 }
 
 // longestPause returns the longest run of empty minutes that has more than a stray record on each side.

@@ -8,10 +8,19 @@ import (
 	"github.com/redislog/redislog/internal/read"
 )
 
+// Minutes returns m's minutes, or nil if they begin part of the way through its
+// records, as after an eviction or an upgrade. Drawn, they would look like a surge.
+func Minutes(m redislog.Message) []int64 {
+	if m.Trend == "" && m.FirstSeen.IsZero() {
+		return nil
+	}
+	return m.Minutes
+}
+
 // TrendOf returns m's trend or, if it was counted without minutes, what its two hours suggest.
 func TrendOf(m redislog.Message) redislog.Trend {
 	switch {
-	case m.Trend != "" || m.Minutes != nil:
+	case m.Trend != "" || Minutes(m) != nil:
 		return m.Trend
 	case m.New:
 		return redislog.TrendNew

@@ -27,7 +27,7 @@ const (
 	// The burst is the last requests of Start. It ends on a payment that
 	// the broken replica fails.
 	burst     = 15
-	lastOrder = 190_155
+	lastOrder = 197_400
 )
 
 // Names returns the names that the demo logs under. It writes no other name's keys.
