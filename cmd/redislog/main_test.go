@@ -58,6 +58,9 @@ func TestEmptyUnknownAndUnreachableDiffer(t *testing.T) {
 	sh := shell{TB: t, url: "redis://:hunter2@" + server.Addr}
 	for _, name := range []string{"names", "top", "tail"} {
 		checkFailure(t, sh.run(name), 0, "nothing logged")
+		if name != "names" {
+			checkFailure(t, sh.run(name, "--since", "10m"), 0, "nothing logged since ")
+		}
 		checkFailure(t, sh.run(name, "--name", "api"), exitFailure, `unknown name "api"`)
 		checkFailure(t, sh.run(name, "--url", "redis://:hunter3@"+server.Addr), exitFailure, "password is wrong")
 	}
