@@ -8,6 +8,8 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"maps"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -66,8 +68,12 @@ func rpush(b *testing.B, client redis.UniversalClient) slog.Handler {
 // alike, and reports each one's median turn as the time of a record.
 func inTurns(b *testing.B, handlers map[string]slog.Handler, call benchkit.Call, goroutines, each int, pause time.Duration) {
 	turns := map[string][]time.Duration{}
+	names := slices.Collect(maps.Keys(handlers))
 	for b.Loop() {
-		for name, h := range handlers {
+		// A turn is slowed by what the one before has left behind.
+		rand.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		for _, name := range names {
+			h := handlers[name]
 			logger := slog.New(h)
 			var paused time.Duration
 			took := redistest.Timed(func() {

@@ -1,13 +1,12 @@
-// Package topk decides which messages stay in a set that has grown too large.
-//
-// It is Space-Saving with the overestimate kept apart from the count: a score
-// is only ever what was seen, and the most that may have been missed is used
-// for nothing but choosing the survivors.
 package schema
 
 import (
 	"slices"
 )
+
+// Pruning decides what stays in a set that has grown too large. It is Space-Saving
+// with the overestimate kept apart from the count: a score is only ever what was
+// seen, and the most that may have been missed serves only to choose the survivors.
 
 // byCeiling is how many survivors are chosen by the most their true count can
 // be. A set then misses at most 1/byCeiling of all records for any message. A
