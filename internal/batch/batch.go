@@ -12,12 +12,12 @@ import (
 
 // exampleBytes is the most that a batch holds of examples for the messages of
 // an hour, and for its causes. One that finds no room gets its example when it next comes.
-const exampleBytes = 384 << 10
+const exampleBytes = 256 << 10
 
 // What a batch may hold while Redis is not taking it.
 const (
 	backlogLineBytes    = 1 << 20
-	backlogExampleBytes = 64 << 10
+	backlogExampleBytes = 32 << 10
 )
 
 // spareBytes is the most that an emptied line keeps for the next one.

@@ -21,7 +21,7 @@ type Entry[K comparable] struct {
 	Key K
 	schema.Score
 
-	example line.Line // of its first record
+	example *line.Line // of its first record; nil, or empty, if there was no room
 	minutes []minuteCount
 	id      int64
 }
@@ -44,6 +44,9 @@ func ID(m *Message) int64 {
 
 // Example returns the line of one of e's records, or "" if there was no room for one.
 func (e *Entry[K]) Example() string {
+	if e.example == nil {
+		return ""
+	}
 	return string(line.Cut(e.example.Append(nil), schema.MaxExampleBytes))
 }
 
@@ -83,6 +86,9 @@ func (t *Table[K]) count(key K) *Entry[K] {
 func (t *Table[K]) insert(key K, example *line.Line, exampleLimit int) *Entry[K] {
 	e := t.newEntry(key)
 	if e.Count = 1; t.exampleBytes < exampleLimit {
+		if e.example == nil {
+			e.example = new(line.Line)
+		}
 		e.example.SetShort(example, schema.MaxExampleBytes)
 		t.exampleBytes += e.example.Size()
 	}
@@ -94,9 +100,10 @@ func (t *Table[K]) shedExamples(limit int) {
 	t.exampleBytes = 0
 	for _, e := range t.Entries {
 		if t.exampleBytes >= limit {
-			e.example.Clear(0)
+			e.example = nil
+		} else if e.example != nil {
+			t.exampleBytes += e.example.Size()
 		}
-		t.exampleBytes += e.example.Size()
 	}
 }
 
@@ -140,8 +147,10 @@ func (t *Table[K]) forget(entries []*Entry[K]) {
 	t.last = nil
 	for _, e := range entries {
 		delete(t.byKey, e.Key)
-		t.exampleBytes -= e.example.Size()
-		e.example.Clear(spareBytes)
+		if e.example != nil {
+			t.exampleBytes -= e.example.Size()
+			e.example.Clear(spareBytes)
+		}
 		*e = Entry[K]{example: e.example, minutes: e.minutes[:0]}
 	}
 }
