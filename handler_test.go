@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -563,6 +564,9 @@ func TestFailedBufferGoesToTheFallback(t *testing.T) {
 }
 
 func TestBufferedCallDoesNotAllocate(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector a sync.Pool drops what it is given")
+	}
 	_, client := redistest.Mini(t)
 	logger, err := slog.New(newHandler(t, client, modes["buffered"], redislog.WithLevel(nil))), errors.New("failed on 10.0.0.7")
 	group := slog.Group("req", "path", "/", "at", time.Now())
