@@ -32,19 +32,19 @@ func warmUp(t *testing.T, h *redislog.Handler, client redis.UniversalClient) {
 
 func TestAWriteIsOneRoundTripAtAnyPace(t *testing.T) {
 	t.Parallel()
-	for name, start := range map[string]func() (string, func(addr string) redis.UniversalClient){
-		"server": func() (string, func(string) redis.UniversalClient) {
+	for name, start := range map[string]func(*testing.T) (string, func(addr string) redis.UniversalClient){
+		"server": func(t *testing.T) (string, func(string) redis.UniversalClient) {
 			return redistest.Start(t).Addr, func(addr string) redis.UniversalClient { return redis.NewClient(&redis.Options{Addr: addr}) }
 		},
-		"wrapped server": func() (string, func(string) redis.UniversalClient) {
+		"wrapped server": func(t *testing.T) (string, func(string) redis.UniversalClient) {
 			return redistest.Start(t).Addr, func(addr string) redis.UniversalClient { return wrapped{redis.NewClient(&redis.Options{Addr: addr})} }
 		},
-		"ring": func() (string, func(string) redis.UniversalClient) {
+		"ring": func(t *testing.T) (string, func(string) redis.UniversalClient) {
 			return redistest.Start(t).Addr, func(addr string) redis.UniversalClient {
 				return redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": addr}, HeartbeatFrequency: time.Hour})
 			}
 		},
-		"cluster": func() (string, func(string) redis.UniversalClient) {
+		"cluster": func(t *testing.T) (string, func(string) redis.UniversalClient) {
 			return redistest.StartCluster(t, 1, 0).Addrs()[0], func(addr string) redis.UniversalClient {
 				return redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{addr}, Dialer: func(ctx context.Context, network, _ string) (net.Conn, error) {
 					return new(net.Dialer).DialContext(ctx, network, addr)
@@ -54,7 +54,7 @@ func TestAWriteIsOneRoundTripAtAnyPace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			addr, dial := start()
+			addr, dial := start(t)
 			proxy := redistest.NewProxy(t, addr)
 			client := dial(proxy.Addr)
 			defer client.Close()
