@@ -104,21 +104,13 @@ func CutCause(cause []byte) []byte {
 		return cause
 	}
 	const head = MaxCauseBytes / 3
-	end := runeStart(cause, len(cause)-(MaxCauseBytes-head-len(schema.Ellipsis)-utf8.UTFMax))
-	return append(append(cause[:runeStart(cause, head)], schema.Ellipsis...), cause[end:]...)
+	end := schema.RuneStart(cause, len(cause)-(MaxCauseBytes-head-len(schema.Ellipsis)-utf8.UTFMax))
+	return append(append(cause[:schema.RuneStart(cause, head)], schema.Ellipsis...), cause[end:]...)
 }
 
 func cutText(text string) string {
 	if len(text) <= maxTextBytes {
 		return text
 	}
-	return text[:runeStart(text, maxTextBytes-len(schema.Ellipsis))] + schema.Ellipsis
-}
-
-// runeStart returns the start of the character that holds text[i].
-func runeStart[T string | []byte](text T, i int) int {
-	for least := i - utf8.UTFMax + 1; i > least && !utf8.RuneStart(text[i]); {
-		i--
-	}
-	return i
+	return text[:schema.RuneStart(text, maxTextBytes-len(schema.Ellipsis))] + schema.Ellipsis
 }

@@ -22,9 +22,13 @@ func Cut(s string, limit int) string {
 
 func cutText(s string, limit int) string {
 	suffix := fmt.Sprintf("%s%016x", Ellipsis, crc64.Checksum([]byte(s), crc64.MakeTable(crc64.ECMA)))
-	end := limit - len(suffix)
-	for least := max(0, end-utf8.UTFMax+1); end > least && !utf8.RuneStart(s[end]); {
-		end--
+	return s[:RuneStart(s, limit-len(suffix))] + suffix
+}
+
+// RuneStart returns the start of the character that holds text[i].
+func RuneStart[T string | []byte](text T, i int) int {
+	for least := max(0, i-utf8.UTFMax+1); i > least && !utf8.RuneStart(text[i]); {
+		i--
 	}
-	return s[:end] + suffix
+	return i
 }

@@ -33,7 +33,7 @@ func newMarker() marker { return marker{writer: rand.Text()[:10]} }
 func (m *marker) isFirst() bool { return m.number == 0 && m.unanswered.IsZero() }
 
 func (s *Store) nameMarker() {
-	s.marker.Key = s.Keys.Marker(s.Name, s.routed || s.crossSlot, s.marker.writer+strconv.FormatUint(s.marker.number, 36))
+	s.marker.Key = s.Keys.Marker(s.Name, s.isTagged(), s.marker.writer+strconv.FormatUint(s.marker.number, 36))
 }
 
 // nextMarker follows a transaction that has committed, or has been given up.

@@ -157,9 +157,12 @@ func (s *Store) learnClient(ctx context.Context) error {
 	return nil
 }
 
+// isTagged reports whether the keys must share a slot.
+func (s *Store) isTagged() bool { return s.routed || s.crossSlot }
+
 func (s *Store) useKeys() {
 	s.streams = s.streams[:0]
-	for _, keys := range s.Keys.Streams(s.Name, s.routed || s.crossSlot) {
+	for _, keys := range s.Keys.Streams(s.Name, s.isTagged()) {
 		s.streams = append(s.streams, &stream{Stream: rotate.Stream{Keys: keys}})
 	}
 	s.nameMarker()

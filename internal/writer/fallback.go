@@ -3,6 +3,7 @@ package writer
 import (
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,10 +44,7 @@ func NewFallback(lines, notices io.Writer, name string) *Fallback {
 func (f *Fallback) push(l *line.Line, notice bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.queue) == cap(f.queue) {
-		f.queue = append(f.queue, entry{})[:len(f.queue)]
-	}
-	f.queue = f.queue[:len(f.queue)+1] // an entry that was there lends its memory
+	f.queue = slices.Grow(f.queue, 1)[:len(f.queue)+1] // an entry that was there lends its memory
 	e := &f.queue[len(f.queue)-1]
 	e.Set(l)
 	e.notice = notice
