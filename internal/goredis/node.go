@@ -124,12 +124,6 @@ type Once struct{ *redis.Cmd }
 
 func (Once) NoRetry() bool { return true }
 
-// IsReply reports whether err is Redis's own answer, and so no failure of the connection.
-func IsReply(err error) bool {
-	_, ok := errors.AsType[redis.Error](err)
-	return ok
-}
-
 // FirstError returns the first error among a pipeline's commands that is not
 // expected, or err, the pipeline's own, if it failed without running them.
 func FirstError(cmds []redis.Cmder, err error, expected func(redis.Cmder) bool) error {

@@ -8,6 +8,12 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// IsReply reports whether err is Redis's own answer, and so no failure of the connection.
+func IsReply(err error) bool {
+	_, ok := errors.AsType[redis.Error](err)
+	return ok
+}
+
 // IsWrongType reports whether err says that a key is of another type.
 func IsWrongType(err error) bool {
 	// Nil comes first because it is common, and HasErrorPrefix allocates.
@@ -21,7 +27,7 @@ func IsAbsent(err error) bool { return errors.Is(err, redis.Nil) || IsWrongType(
 // denies it, or the server lacks it. Hosted servers and proxies each have their own
 // words for that, so it is any error reply that is not known to mean something else.
 func IsUnavailable(err error) bool {
-	if _, isReply := errors.AsType[redis.Error](err); !isReply || IsAbsent(err) || errors.Is(err, redis.TxFailedErr) {
+	if !IsReply(err) || IsAbsent(err) || errors.Is(err, redis.TxFailedErr) {
 		return false
 	}
 	return !redis.IsAuthError(err) && !slices.ContainsFunc(troubles, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })

@@ -93,7 +93,7 @@ func modeOf(ctx context.Context, client redis.UniversalClient) (string, error) {
 		return "", err
 	}
 	reply, err := client.Do(ctx, "hello").Result()
-	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+	if err != nil && !goredis.IsReply(err) {
 		return "", err
 	}
 	var mode any
