@@ -17,6 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
@@ -274,18 +275,22 @@ func TestReaderTellsFailuresFromNothingLogged(t *testing.T) {
 	}
 }
 
-// readerErrors returns the error of each way to read.
-func readerErrors(ctx context.Context, r *redislog.Reader) map[string]error {
-	errs, q := make(map[string]error), redislog.Query{}
-	_, errs["Names"] = r.Names(ctx)
-	_, errs["Recent"] = r.Recent(ctx, q)
-	_, errs["Common"] = r.Common(ctx, q)
-	_, errs["Reach"] = r.Reach(ctx, q)
-	_, errs["Diagnose"] = r.Diagnose(ctx)
-	for _, errs["Follow"] = range r.Follow(ctx, q) {
-		break
+// readerMethods returns each way to read.
+func readerMethods(ctx context.Context, r *redislog.Reader) map[string]func() error {
+	q := redislog.Query{Limit: 1, Examples: true}
+	return map[string]func() error{
+		"Names":    func() error { _, err := r.Names(ctx); return err },
+		"Recent":   func() error { _, err := r.Recent(ctx, q); return err },
+		"Common":   func() error { _, err := r.Common(ctx, q); return err },
+		"Reach":    func() error { _, err := r.Reach(ctx, q); return err },
+		"Diagnose": func() error { _, err := r.Diagnose(ctx); return err },
+		"Follow": func() error {
+			for _, err := range r.Follow(ctx, q) {
+				return err
+			}
+			return nil
+		},
 	}
-	return errs
 }
 
 func TestReaderErrorsDoNotQuoteThePassword(t *testing.T) {
@@ -295,48 +300,19 @@ func TestReaderErrorsDoNotQuoteThePassword(t *testing.T) {
 	if err := client.Ping(t.Context()).Err(); !strings.Contains(fmt.Sprint(err), "hunter2") {
 		t.Skipf("this server does not quote it: %v", err)
 	}
-	for method, err := range readerErrors(t.Context(), redislog.NewReader(client)) {
-		if text := fmt.Sprint(err); strings.Contains(text, "hunter2") || !strings.Contains(text, "unknown command") {
+	for method, read := range readerMethods(t.Context(), redislog.NewReader(client)) {
+		if text := fmt.Sprint(read()); strings.Contains(text, "hunter2") || !strings.Contains(text, "unknown command") {
 			t.Errorf("%s: %s", method, text)
 		}
 	}
 }
 
-// A panickingHook panics at SCAN, and perhaps at every pipeline.
-type panickingHook struct{ inPipelines bool }
-
-func (panickingHook) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (panickingHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if cmd.Name() == "scan" {
-			panic("a bug")
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (h panickingHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	if h.inPipelines {
-		return func(context.Context, []redis.Cmder) error { panic("a bug") }
-	}
-	return next
-}
-
 func TestAPanickingHookIsAnError(t *testing.T) {
-	server, client := redistest.Mini(t)
-	client.AddHook(panickingHook{inPipelines: true})
-	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": server.Addr()}, NewClient: func(opts *redis.Options) *redis.Client {
-		shard := redis.NewClient(opts)
-		shard.AddHook(panickingHook{})
-		return shard
-	}})
-	defer ring.Close()
-	for _, client := range []redis.UniversalClient{client, ring} {
-		for method, err := range readerErrors(t.Context(), redislog.NewReader(client)) {
-			if !strings.Contains(fmt.Sprint(err), "a bug") {
-				t.Errorf("%s of a %T: %v", method, client, err)
-			}
+	_, client := redistest.Mini(t)
+	client.AddHook(onSend(func([]redis.Cmder) error { panic("a bug") }))
+	for method, read := range readerMethods(t.Context(), redislog.NewReader(client)) {
+		if err := read(); !strings.Contains(fmt.Sprint(err), "a bug") {
+			t.Errorf("%s: %v", method, err)
 		}
 	}
 }
@@ -366,7 +342,12 @@ func TestNamesFindsAGivenNameWithoutScanning(t *testing.T) {
 	client := readerMini(t)
 	readerBook(t, client, "wanted", readerHour, "m")
 	readerBook(t, client, "other", readerHour, "m")
-	client.AddHook(panickingHook{})
+	client.AddHook(onSend(func(cmds []redis.Cmder) error {
+		if cmds[0].Name() == "scan" {
+			t.Error("it scanned")
+		}
+		return nil
+	}))
 	r := redislog.NewReader(client)
 	services, err := r.Names(t.Context(), redislog.Query{Names: []string{"wanted"}})
 	if err != nil || len(services) != 1 || services[0].Name != "wanted" {
@@ -485,7 +466,10 @@ func TestReaderOnEveryTopology(t *testing.T) {
 		t.Run(topology, func(t *testing.T) {
 			t.Parallel()
 			client, hook := connect(t), new(readerHook)
-			client.AddHook(hook)
+			for _, shard := range redistest.Must(goredis.Shards(t.Context(), client)) {
+				shard.AddHook(hook)
+				break // the shards are asked at once, so one stands for all
+			}
 			book, ours := readerNumbered("book", 10), readerNumbered("service", 90)
 			for _, name := range book {
 				readerBook(t, client, name, time.Now(), "m")
@@ -499,7 +483,7 @@ func TestReaderOnEveryTopology(t *testing.T) {
 			r := redislog.NewReader(client)
 			handful := func(what string, read func()) {
 				hook.trips.Store(0)
-				if read(); hook.trips.Load() > 10 {
+				if read(); hook.trips.Load() == 0 || hook.trips.Load() > 10 {
 					t.Errorf("%s took %d round trips", what, hook.trips.Load())
 				}
 			}

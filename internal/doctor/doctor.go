@@ -51,21 +51,13 @@ func Run(ctx context.Context, client redis.UniversalClient, keys schema.Keys, na
 // measured, so that they leave out the doctor's own work.
 func (e *exam) take(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
-		e.connect, e.findShards, e.findKeys, e.checkNames, e.measureKeys, e.measureRates, e.readElements,
+		e.findShards, e.findKeys, e.checkNames, e.measureKeys, e.measureRates, e.readElements,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	e.now = time.Now()
-	return nil
-}
-
-// connect keeps a refused connection from passing for the refusal of each check.
-func (e *exam) connect(ctx context.Context) error {
-	if err := e.client.Ping(ctx).Err(); !redis.IsPermissionError(err) {
-		return err
-	}
 	return nil
 }
 

@@ -32,7 +32,9 @@ type request struct {
 	checks []Check
 }
 
-func (e *exam) newBatch() *batch { return &batch{Pipeliner: e.client.Pipeline(), refused: e.refused} }
+func (e *exam) newBatch() *batch {
+	return &batch{Pipeliner: goredis.Pipeline(e.client), refused: e.refused}
+}
 
 // on has send call use if cmd succeeds.
 func (b *batch) on(cmd redis.Cmder, use func(), checks ...Check) {
@@ -179,7 +181,7 @@ func (e *exam) measureRates(ctx context.Context) error {
 	if err := readCounters(func(k *key, n float64) { before[k] = n }); err != nil {
 		return err
 	}
-	if err := e.eachShard(func(s *server) error { return s.watch(ctx) }); err != nil {
+	if err := goredis.Concurrently(e.shards, func(s *server) error { return s.watch(ctx) }); err != nil {
 		return err
 	}
 	elapsed := time.Since(start).Seconds()

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -80,23 +79,24 @@ func (i info) sum(fields ...string) (total float64, ok bool) {
 
 // findShards lists the shards, with the clock, slow log and keys of each.
 func (e *exam) findShards(ctx context.Context) error {
-	var mu sync.Mutex
-	err := goredis.EachShard(ctx, e.client, func(_ context.Context, _ string, node redis.UniversalClient) error {
+	nodes, err := goredis.Shards(ctx, e.client)
+	if err != nil || len(nodes) == 0 {
+		return cmp.Or(err, errNoShards)
+	}
+	for _, node := range nodes {
 		s := &server{addr: "server", node: node, db: -1}
 		if c, ok := node.(interface{ Options() *redis.Options }); ok {
 			// Under Sentinel, go-redis puts a placeholder for the address.
 			s.addr, s.db = strings.Replace(c.Options().Addr, "FailoverClient", "master", 1), c.Options().DB
 		}
-		mu.Lock()
-		defer mu.Unlock()
 		e.shards = append(e.shards, s)
-		return nil
-	})
-	if err != nil || len(e.shards) == 0 {
-		return cmp.Or(err, errNoShards)
 	}
 	slices.SortFunc(e.shards, func(a, b *server) int { return cmp.Compare(a.addr, b.addr) })
-	return e.eachShard(func(s *server) error {
+	return goredis.Concurrently(e.shards, func(s *server) error {
+		// A refused connection must not pass for the refusal of each check.
+		if err := s.node.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) {
+			return err
+		}
 		if err := tolerate(s.readSlowLog(ctx, e.scope), &s.slowErr); err != nil {
 			return err
 		}
@@ -107,39 +107,12 @@ func (e *exam) findShards(ctx context.Context) error {
 	})
 }
 
-// eachShard calls visit for all shards at once, and returns the first error.
-func (e *exam) eachShard(visit func(*server) error) error {
-	errs := make([]error, len(e.shards))
-	var wg sync.WaitGroup
-	for i, s := range e.shards {
-		wg.Go(func() {
-			defer goredis.Survive(&errs[i])
-			errs[i] = visit(s)
-		})
-	}
-	wg.Wait()
-	return cmp.Or(errs...)
-}
-
-// shardOf returns the address of the shard that serves key, or "" if the client will not tell.
+// shardOf returns the address of the shard that serves key.
 func (e *exam) shardOf(ctx context.Context, key string) string {
-	var node *redis.Client
-	switch c := e.client.(type) {
-	case interface {
-		MasterForKey(context.Context, string) (*redis.Client, error)
-	}:
-		node, _ = c.MasterForKey(ctx, key)
-	case interface {
-		GetShardClientForKey(string) (*redis.Client, error)
-	}:
-		node, _ = c.GetShardClientForKey(key)
-	default:
-		return e.shards[0].addr
+	if node, _ := goredis.ShardOf(ctx, e.client, key); node != nil {
+		return node.Options().Addr
 	}
-	if node == nil {
-		return ""
-	}
-	return node.Options().Addr
+	return e.shards[0].addr
 }
 
 func (s *server) scan(ctx context.Context, scope scope) error {

@@ -1,9 +1,11 @@
 package goredis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -13,27 +15,68 @@ const pageKeys = 1000
 
 var errPaused = errors.New("scan paused")
 
-// EachShard calls visit, concurrently, for every master of a Cluster or live shard of
-// a Ring, and returns the first error. Any other client is visited itself, with
-// an empty addr. That includes a wrapper that hides its client's ForEach methods:
-// through one, a [Scan] covers a whole Cluster, but a random shard of a Ring.
-func EachShard(ctx context.Context, client redis.UniversalClient, visit func(ctx context.Context, addr string, node redis.UniversalClient) error) error {
-	type visitor = func(context.Context, *redis.Client) error
-	each := func(ctx context.Context, node *redis.Client) (err error) {
-		defer Survive(&err) // go-redis calls this on goroutines of its own
-		return visit(ctx, node.Options().Addr, node)
+// A cluster or a ring is go-redis's client of that kind, or a wrapper that passes on its methods.
+type (
+	cluster interface {
+		MasterForKey(context.Context, string) (*redis.Client, error)
 	}
+	ring interface {
+		GetShardClientForKey(string) (*redis.Client, error)
+	}
+)
+
+// ShardOf returns the master of a Cluster or the shard of a Ring that holds key.
+// It returns nil for any other client, and for a wrapper that hides the way.
+func ShardOf(ctx context.Context, client redis.UniversalClient, key string) (*redis.Client, error) {
+	switch c := client.(type) {
+	case cluster:
+		return c.MasterForKey(ctx, key)
+	case ring:
+		return c.GetShardClientForKey(key)
+	}
+	return nil, nil
+}
+
+// Concurrently calls visit for all shards at once, and returns the first error. A panic is an error.
+func Concurrently[Shard any](shards []Shard, visit func(Shard) error) error {
+	errs := make([]error, len(shards))
+	var wg sync.WaitGroup
+	for i, shard := range shards {
+		wg.Go(func() {
+			defer Survive(&errs[i])
+			errs[i] = visit(shard)
+		})
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+// Shards returns the masters of a Cluster, freshly loaded, or the live shards of a Ring,
+// by address. Any other client is its own only shard, with an empty address. That includes
+// a wrapper that hides its client's ForEach methods: through one, a [Scan] covers a
+// whole Cluster, but a random shard of a Ring.
+func Shards(ctx context.Context, client redis.UniversalClient) (map[string]redis.UniversalClient, error) {
+	var mu sync.Mutex
+	shards := make(map[string]redis.UniversalClient)
+	add := func(_ context.Context, shard *redis.Client) error {
+		mu.Lock()
+		defer mu.Unlock()
+		shards[shard.Options().Addr] = shard
+		return nil
+	}
+	type visitor = func(context.Context, *redis.Client) error
 	switch c := client.(type) {
 	case interface {
 		ForEachMaster(context.Context, visitor) error
 	}:
-		return c.ForEachMaster(ctx, each)
+		return shards, c.ForEachMaster(ctx, add)
 	case interface {
 		ForEachShard(context.Context, visitor) error
 	}:
-		return c.ForEachShard(ctx, each)
+		return shards, c.ForEachShard(ctx, add)
 	}
-	return visit(ctx, "", client)
+	shards[""] = client
+	return shards, nil
 }
 
 // A Scan is one pass over a node's keys, taken in bounded steps. It must not be copied.

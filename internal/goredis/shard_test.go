@@ -1,9 +1,7 @@
 package goredis
 
 import (
-	"context"
 	"fmt"
-	"sync"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -23,21 +21,17 @@ func TestScanCoversAClusterAPageAtATime(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, client := range map[string]redis.UniversalClient{"cluster": cluster, "wrapped": struct{ redis.UniversalClient }{cluster}} {
-		var mu sync.Mutex
 		found, steps := make(map[string]bool), 0
-		err := EachShard(t.Context(), client, func(ctx context.Context, _ string, node redis.UniversalClient) error {
-			mu.Lock()
-			defer mu.Unlock()
-			for scan := NewScan("key:*"); ; {
-				keys, done, err := scan.Step(ctx, node, pageKeys)
+		shards, err := Shards(t.Context(), client)
+		for _, node := range shards {
+			for scan, done := NewScan("key:*"), false; !done && err == nil; steps++ {
+				var keys []string
+				keys, done, err = scan.Step(t.Context(), node, pageKeys)
 				for _, key := range keys {
 					found[key] = true
 				}
-				if steps++; done || err != nil {
-					return err
-				}
 			}
-		})
+		}
 		if err != nil || len(found) != total || steps < total/pageKeys {
 			t.Errorf("%s: found %d of %d keys in %d steps, error %v", name, len(found), total, steps, err)
 		}

@@ -72,7 +72,7 @@ func (d *Directory) Possible(ctx context.Context, names []string) (Found, error)
 }
 
 func (d *Directory) addAll(ctx context.Context, names map[string]time.Time) error {
-	pipe := d.Client.Pipeline()
+	pipe := goredis.Pipeline(d.Client)
 	index := pipe.ZRevRangeWithScores(ctx, d.Keys.Names(), 0, schema.MaxElements-1)
 	if err := send(ctx, pipe); err != nil {
 		return err

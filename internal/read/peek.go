@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog/internal/goredis"
 )
 
 // A peek is a look at a list that is much cheaper than reading it.
@@ -18,7 +20,7 @@ type peek struct {
 
 // readPeeks fills in what each of peeks asks for.
 func readPeeks(ctx context.Context, client redis.UniversalClient, peeks []peek) error {
-	pipe := client.Pipeline()
+	pipe := goredis.Pipeline(client)
 	var uses []func()
 	for i := range peeks {
 		p := &peeks[i]

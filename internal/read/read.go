@@ -30,7 +30,7 @@ type Stream struct {
 
 // existing returns those of streams that have lines or counts.
 func existing(ctx context.Context, client redis.UniversalClient, streams []Stream) ([]Stream, error) {
-	pipe := client.Pipeline()
+	pipe := goredis.Pipeline(client)
 	sizes := make([][3]*redis.IntCmd, len(streams))
 	for i, s := range streams {
 		sizes[i] = [...]*redis.IntCmd{pipe.LLen(ctx, s.Recent), pipe.ZCard(ctx, s.Current.Counts), pipe.ZCard(ctx, s.Previous.Counts)}
@@ -58,14 +58,14 @@ type snapshot interface {
 // cannot span a cluster's slots. The rare one that is torn gets a transaction of
 // its own. The optional commands go last, and may fail.
 func take[S snapshot](ctx context.Context, client redis.UniversalClient, snapshots []S, optional ...redis.Cmder) error {
-	pipe := client.Pipeline()
+	pipe := goredis.Pipeline(client)
 	for _, s := range snapshots {
 		s.queue(ctx, pipe)
 	}
 	err := send(ctx, pipe, optional...)
 	for _, s := range snapshots {
 		if err == nil && s.torn() {
-			tx := client.TxPipeline()
+			tx := goredis.TxPipeline(client)
 			s.queue(ctx, tx)
 			err = exec(ctx, tx, tx.Len())
 		}
@@ -77,8 +77,8 @@ func take[S snapshot](ctx context.Context, client redis.UniversalClient, snapsho
 func send(ctx context.Context, pipe redis.Pipeliner, optional ...redis.Cmder) error {
 	required := pipe.Len()
 	if required > 0 {
-		// PING is not flagged read-only, so it keeps a cluster client that prefers
-		// replicas on the masters. Replicas lag unequally: a counter would go back.
+		// PING is not flagged read-only, so it keeps a wrapped cluster client that
+		// prefers replicas on the masters. Replicas lag unequally: a counter would go back.
 		pipe.Ping(ctx)
 	}
 	if err := pipe.BatchProcess(ctx, optional...); err != nil {

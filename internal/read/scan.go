@@ -3,6 +3,8 @@ package read
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,16 +66,16 @@ func (d *Directory) addScanned(ctx context.Context, names map[string]time.Time) 
 
 // scan takes every shard a step further.
 func (d *Directory) scan(ctx context.Context) error {
+	nodes, err := goredis.Shards(ctx, d.Client)
+	if err != nil {
+		return err
+	}
 	pattern, _ := d.Keys.Patterns()
-	var mu sync.Mutex
 	shards := make(map[string]*progress)
-	err := goredis.EachShard(ctx, d.Client, func(ctx context.Context, addr string, node redis.UniversalClient) error {
-		p := cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(pattern), names: make(map[string]bool)})
-		mu.Lock()
-		shards[addr] = p
-		mu.Unlock()
-		return d.advance(ctx, node, p)
-	})
+	for addr := range nodes {
+		shards[addr] = cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(pattern), names: make(map[string]bool)})
+	}
+	err = goredis.Concurrently(slices.Collect(maps.Keys(nodes)), func(addr string) error { return d.advance(ctx, nodes[addr], shards[addr]) })
 	if err == nil {
 		d.shards, d.scanned = shards, time.Now()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -117,7 +118,7 @@ func (s *set) fill(members []redis.Z, ledger schema.Ledger) {
 // addExamples gives each row the example that is kept beside its set. A :last set
 // keeps none, and a set that has rotated since it was read has lost them.
 func addExamples(ctx context.Context, client redis.UniversalClient, rows []*Row) error {
-	pipe := client.Pipeline()
+	pipe := goredis.Pipeline(client)
 	var uses []func()
 	for _, row := range rows {
 		m := row.messages[0]
