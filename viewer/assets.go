@@ -3,10 +3,11 @@ package viewer
 import (
 	"embed"
 	"html/template"
-	"io"
 	"net/url"
 	"strings"
+	"sync"
 
+	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/show"
 )
 
@@ -54,20 +55,21 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"level":       show.Level,
 	"message":     show.Message,
 	"messageTerm": show.MessageTerm,
-	"severities":  severityNames,
+	"severities":  redislog.Severities,
 	"record":      recordOf,
 	"causeTerm":   show.CauseTerm,
 }).ParseFS(files, "assets/*.html"))
 
-// execute writes to memory, so only a mistake in a template can fail it.
-func execute[T any](w io.Writer, name string, data T) {
-	if err := templates.ExecuteTemplate(w, name, data); err != nil {
-		panic(err)
-	}
-}
-
+// render writes to memory, so only a mistake in a template can fail it.
 func render[T any](name string, data T) string {
 	var b strings.Builder
-	execute(&b, name, data)
+	if err := templates.ExecuteTemplate(&b, name, data); err != nil {
+		panic(err)
+	}
 	return b.String()
+}
+
+// renderOnce renders when it is first called. Most rows are never shown, and the others on many pages.
+func renderOnce[T any](name string, data T) func() string {
+	return sync.OnceValue(func() string { return render(name, data) })
 }

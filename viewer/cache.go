@@ -1,15 +1,17 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/redislog/redislog"
 )
 
 const (
@@ -22,20 +24,20 @@ const (
 // A cache shares one snapshot among all requests. The request that finds it too
 // old starts the read of the next one.
 type cache struct {
-	source   *source
-	interval time.Duration // between the starts of two reads of Redis
+	reader *redislog.Reader
+	span   *span
+	recent memory[int64, snapshot] // by ID
 
 	mu      sync.Mutex
-	recent  []*snapshot // the newest first
-	failure string      // why Redis could not be read since
+	newest  int64  // its ID
+	failure string // why Redis could not be read since
 	expires time.Time
-	reading *reading // nil if none is under way
-	release *time.Timer
+	started time.Time     // of the last read
+	reading chan struct{} // closed when that ends, and then nil
 }
 
-type reading struct {
-	start time.Time
-	done  chan struct{}
+func newCache(reader *redislog.Reader, s *span) *cache {
+	return &cache{reader: reader, span: s, recent: memory[int64, snapshot]{limit: maxRecent}}
 }
 
 // current returns the newest snapshot, which is nil if Redis has never answered,
@@ -44,67 +46,39 @@ func (c *cache) current() (s *snapshot, failure string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.reading == nil && time.Now().After(c.expires) {
-		c.reading = &reading{time.Now(), make(chan struct{})}
-		go c.read(c.newest())
+		c.started, c.reading = time.Now(), make(chan struct{})
+		go c.refresh(c.recent.get(c.newest))
 	}
-	if r := c.reading; r != nil {
+	if done := c.reading; done != nil {
 		var giveUp <-chan time.Time
-		if r.start.Sub(c.expires) < tooOld {
-			giveUp = time.After(patience - time.Since(r.start))
+		if c.started.Sub(c.expires) < tooOld {
+			giveUp = time.After(patience - time.Since(c.started))
 		}
 		c.mu.Unlock()
 		select {
-		case <-r.done:
+		case <-done:
 		case <-giveUp:
 		}
 		c.mu.Lock()
 	}
-	return c.newest(), c.failure
+	return c.recent.get(c.newest), c.failure
 }
 
-func (c *cache) newest() *snapshot {
-	if len(c.recent) == 0 {
-		return nil
-	}
-	return c.recent[0]
-}
-
-// earlier returns the recent snapshot with an ID, or nil.
-func (c *cache) earlier(id int64) *snapshot {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.recent, func(s *snapshot) bool { return s.id() == id }); i >= 0 {
-		return c.recent[i]
-	}
-	return nil
-}
-
-func (c *cache) read(last *snapshot) {
+func (c *cache) refresh(last *snapshot) {
 	// The read serves every page, so no one request may cancel it.
-	next, err := c.source.read(context.Background(), last)
+	next, err := readSnapshot(context.Background(), c.reader, c.span, cmp.Or(last, new(snapshot)))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	rest, took := c.interval, time.Since(c.reading.start)
+	rest, took := c.span.refresh, time.Since(c.started)
 	if err != nil {
 		c.failure = describe(err)
 	} else {
-		c.recent = append([]*snapshot{next}, c.recent[:min(len(c.recent), maxRecent-1)]...)
-		c.failure, rest = "", max(rest-took, restFactor*took)
+		c.recent.getOr(next.id(), next)
+		c.newest, c.failure, rest = next.id(), "", max(rest-took, restFactor*took)
 	}
-	close(c.reading.done)
+	close(c.reading)
 	c.reading, c.expires = nil, time.Now().Add(rest)
-	if c.release != nil {
-		c.release.Stop()
-	}
-	c.release = time.AfterFunc(idleLife, c.forget)
-}
-
-// forget gives the application its memory back.
-func (c *cache) forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.recent = nil
 }
 
 // describe never quotes err: a server that rejects AUTH or HELLO as an unknown

@@ -9,16 +9,14 @@ import (
 // A filter selects what a page shows. The zero filter selects everything.
 type filter struct {
 	Name  string
-	Level severity // and those above
+	Level show.Severity // and those above
 	Text  string
 }
-
-func (f filter) covers(service string) bool { return f.Name == "" || f.Name == service }
 
 // A subject is a line or a message, as filters see it.
 type subject struct {
 	service  string
-	severity severity
+	severity show.Severity
 	texts    func() []*show.Row // one that matches is enough
 }
 
@@ -32,6 +30,6 @@ func (f filter) matcher() func(*subject) bool {
 		holds = func(r *show.Row) bool { return copied.MatchRow(r) || err == nil && closed.MatchRow(r) }
 	}
 	return func(s *subject) bool {
-		return s.severity >= f.Level && f.covers(s.service) && (f.Text == "" || slices.ContainsFunc(s.texts(), holds))
+		return s.severity >= f.Level && (f.Name == "" || f.Name == s.service) && (f.Text == "" || slices.ContainsFunc(s.texts(), holds))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog"
@@ -23,8 +24,10 @@ type line struct {
 	html   func() string // its row, closed and with no marks
 }
 
+var lastSerial atomic.Int64
+
 // newLines takes one service's lines, each severity's oldest first, and those of its last read.
-func newLines(stored []redislog.Line, last []*line, now time.Time, serial func() int64) []*line {
+func newLines(stored []redislog.Line, last []*line, now time.Time) []*line {
 	known := make(map[string]*line, len(last))
 	for _, l := range last {
 		known[l.ID] = l
@@ -42,22 +45,22 @@ func newLines(stored []redislog.Line, last []*line, now time.Time, serial func()
 			id = idOf(id, strconv.Itoa(repeats[id]))
 		}
 		if lines[i] = known[id]; lines[i] == nil {
-			lines[i] = newLine(s, id, at, serial())
+			lines[i] = newLine(s, id, at)
 		}
 	}
 	return lines
 }
 
-func newLine(stored redislog.Line, id string, at time.Time, serial int64) *line {
-	l := &line{Line: stored, ID: id, at: at, serial: serial}
-	l.subject = subject{l.Name, severityNamed(l.Severity), sync.OnceValue(func() []*show.Row { return []*show.Row{show.NewRow(l.Line)} })}
-	l.html = sync.OnceValue(func() string { return render("line", lineRow{line: l}) })
+func newLine(stored redislog.Line, id string, at time.Time) *line {
+	l := &line{Line: stored, ID: id, at: at, serial: lastSerial.Add(1)}
+	l.subject = subject{l.Name, show.SeverityNamed(l.Severity), sync.OnceValue(func() []*show.Row { return []*show.Row{show.NewRow(l.Line)} })}
+	l.html = renderOnce("line", lineRow{line: l})
 	return l
 }
 
 // oldestOf returns the line that each severity's list begins with.
 func oldestOf(lines []*line) []*line {
-	oldest := make([]*line, len(severities))
+	oldest := make([]*line, len(show.Severities))
 	for _, l := range lines {
 		if o := oldest[l.severity]; o == nil || l.Seq < o.Seq {
 			oldest[l.severity] = l
@@ -78,13 +81,10 @@ func newestFirst(a, b *line) int {
 
 // Pairs returns the attributes as key=value, or nothing if the message fills the row.
 func (l *line) Pairs() string {
-	var b strings.Builder
-	for _, a := range l.Attrs {
-		if b.Len() <= briefBytes && len(l.Message) <= briefBytes {
-			b.WriteString(" " + show.Word(a.Key) + "=" + show.Value(a.Value))
-		}
+	if len(l.Message) > briefBytes {
+		return ""
 	}
-	return cut(strings.TrimPrefix(b.String(), " "), briefBytes)
+	return strings.TrimPrefix(string(show.AppendPairs(nil, l.Attrs...)), " ")
 }
 
 // A lineRow is a line as one page shows it. A mark of lines that are missing is
@@ -94,11 +94,4 @@ type lineRow struct {
 	Open    bool
 	Apart   bool  // lines are left out above it
 	Earlier int64 // on the oldest line of a list, how many came before it
-}
-
-func (r lineRow) row() string {
-	if r == (lineRow{line: r.line}) {
-		return r.html()
-	}
-	return render("line", r)
 }

@@ -1,7 +1,7 @@
 package viewer
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -16,50 +16,44 @@ type memory[K comparable, V any] struct {
 	limit int
 
 	mu      sync.Mutex
-	entries map[K]*entry[V]
+	entries []entry[K, V] // the idlest first
 }
 
-type entry[V any] struct {
+type entry[K comparable, V any] struct {
+	key    K
 	value  *V
-	used   time.Time
 	expiry *time.Timer
 }
 
-// get returns the value of key. If there is none it keeps and returns that of
-// otherwise, which may be nil.
-func (m *memory[K, V]) get(key K, otherwise func() *V) *V {
+// get returns the value of key, or nil.
+func (m *memory[K, V]) get(key K) *V { return m.getOr(key, nil) }
+
+// getOr returns the value of key. If there is none it keeps and returns value, which may be nil.
+func (m *memory[K, V]) getOr(key K, value *V) *V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	e := m.entries[key]
-	if e == nil {
-		value := otherwise()
-		if value == nil {
-			return nil
-		}
-		m.makeRoom()
-		e = &entry[V]{value: value, expiry: time.AfterFunc(idleLife, func() { m.forget(key) })}
-		m.entries[key] = e
-	}
-	e.used = time.Now()
-	e.expiry.Reset(idleLife)
-	return e.value
-}
-
-func (m *memory[K, V]) makeRoom() {
-	if m.entries == nil {
-		m.entries = make(map[K]*entry[V])
+	if value = cmp.Or(m.remove(key), value); value == nil {
+		return nil
 	}
 	if len(m.entries) == m.limit {
-		idlest := slices.MinFunc(slices.Collect(maps.Keys(m.entries)), func(a, b K) int {
-			return m.entries[a].used.Compare(m.entries[b].used)
-		})
-		m.entries[idlest].expiry.Stop()
-		delete(m.entries, idlest)
+		m.remove(m.entries[0].key)
 	}
+	m.entries = append(m.entries, entry[K, V]{key, value, time.AfterFunc(idleLife, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.remove(key)
+	})})
+	return value
 }
 
-func (m *memory[K, V]) forget(key K) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.entries, key)
+// remove returns the value that key had, or nil.
+func (m *memory[K, V]) remove(key K) *V {
+	for i, e := range m.entries {
+		if e.key == key {
+			e.expiry.Stop()
+			m.entries = slices.Delete(m.entries, i, i+1)
+			return e.value
+		}
+	}
+	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"log/slog"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,21 +13,15 @@ import (
 	"github.com/redislog/redislog/internal/show"
 )
 
-const (
-	closedCauses = 1 // main causes under a closed message; one on few origins may follow
-	openedCauses = 10
-	sparkHeight  = 18
-)
-
 // A message is a row of the ranking.
 type message struct {
 	redislog.Message
 	subject
 	ID    string
-	Stale bool // its count is not of this hour or the one before
+	Group string // its severity, or staleGroup
 
 	now            time.Time     // when it was read, by Redis's clock
-	fleet          int           // how many origins its service has
+	origins        int           // how many its service has
 	closed, opened func() string // its row
 }
 
@@ -39,24 +33,22 @@ type messageRow struct {
 
 func newMessages(ranking redislog.Ranking) []*message {
 	var messages []*message
-	fleets := show.Fleets(ranking.Messages)
-	add := func(counted []redislog.Message, stale bool) {
-		for _, c := range counted {
-			c.Minutes, c.Trend = show.Minutes(c), show.TrendOf(c)
-			m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Stale: stale, now: ranking.Now, fleet: fleets[c.Name]}
-			if stale {
-				m.ID = idOf(m.ID, m.Hour.UTC().String())
-			}
-			m.subject = subject{m.Name, severityNamed(m.Severity), sync.OnceValue(m.searchable)}
-			m.closed = sync.OnceValue(func() string { return render("message", messageRow{m, false}) })
-			m.opened = sync.OnceValue(func() string { return render("message", messageRow{m, true}) })
-			messages = append(messages, m)
+	origins := show.CountOrigins(ranking.Messages)
+	for i, c := range slices.Concat(ranking.Messages, ranking.Stale) {
+		c.Minutes, c.Trend = show.Minutes(c), show.TrendOf(c)
+		m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Group: c.Severity, now: ranking.Now, origins: origins[c.Name]}
+		if i >= len(ranking.Messages) {
+			m.ID, m.Group = idOf(m.ID, m.Hour.UTC().String()), staleGroup
 		}
+		m.subject = subject{m.Name, show.SeverityNamed(m.Severity), sync.OnceValue(m.searchable)}
+		m.closed, m.opened = renderOnce("message", messageRow{m, false}), renderOnce("message", messageRow{m, true})
+		messages = append(messages, m)
 	}
-	add(ranking.Messages, false)
-	add(ranking.Stale, true)
 	return messages
 }
+
+// Stale reports whether m's count is not of this hour or the one before.
+func (m *message) Stale() bool { return m.Group == staleGroup }
 
 // searchable returns what a filter can find m by: its texts, and each cause with each of its origins.
 func (m *message) searchable() []*show.Row {
@@ -100,38 +92,25 @@ func (m *message) Change() template.HTML {
 	return template.HTML(words) // no logged text is in it
 }
 
-// MainCauses returns those that the row shows.
-func (r messageRow) MainCauses(opened bool) []show.Cause {
-	if opened {
-		return show.MainCauses(r.Message, r.fleet, openedCauses)
-	}
-	var named []show.Cause
-	for _, c := range show.MainCauses(r.Message, r.fleet, closedCauses) {
-		if c.Text != "" || c.Local {
-			named = append(named, c)
-		}
-	}
-	return named
-}
+// MainCauses returns the n commonest, and those that sit on few origins.
+func (m *message) MainCauses(n int) []show.Cause { return show.MainCauses(m.Message, m.origins, n) }
 
-// A spark is a small chart of one message.
-type spark struct {
-	Bars, Height int
-	Path         string
-}
-
-// Spark returns m over its span, with no bars if that is unknown.
-func (m *message) Spark() spark {
-	counts, perBar := m.Minutes, 2
+// Spark returns a small chart of m over its span, or nothing if that is unknown.
+func (m *message) Spark() template.HTML {
+	const perBar, fullHeight = 2, 18
+	counts := m.Minutes
 	if m.Hours != nil {
 		counts = show.Hours(m.Message, days.start(0, m.now), m.now)
 	}
-	bars := show.Spark(counts, perBar, sparkHeight)
-	var path strings.Builder
+	bars := show.Spark(counts, perBar, fullHeight)
+	if len(bars) == 0 {
+		return ""
+	}
+	svg := fmt.Appendf(nil, `<svg viewBox="-.5 -%d %d %[1]d" preserveAspectRatio="none"><path d="`, fullHeight, len(bars))
 	for i, height := range bars {
 		if height > 0 {
-			fmt.Fprintf(&path, "M%d 0v-%d", i, height)
+			svg = fmt.Appendf(svg, "M%d 0v-%d", i, height)
 		}
 	}
-	return spark{len(bars), sparkHeight, path.String()}
+	return template.HTML(svg) + `"/></svg>`
 }

@@ -1,9 +1,11 @@
 package viewer
 
 import (
-	"bytes"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/redislog/redislog"
@@ -26,38 +28,28 @@ func Metrics(reader *redislog.Reader) http.Handler {
 			return
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		w.Write(exposition(ranking.Activity))
+		writeMetric(w, "redislog_records_total", "counter", "Records logged.", ranking.Activity,
+			func(a redislog.Activity) int64 { return a.Records })
+		writeMetric(w, "redislog_new_messages", "gauge", "Messages first seen in the last hour and still coming.", ranking.Activity,
+			func(a redislog.Activity) int64 { return int64(a.NewMessages) })
 	})
 }
 
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func exposition(activity []redislog.Activity) []byte {
-	type series struct{ name, severity string }
-	type figures struct{ records, newMessages int64 }
-	var names []string
-	known, sums := make(map[string]bool), make(map[series]figures)
+func writeMetric(w io.Writer, metric, kind, help string, activity []redislog.Activity, value func(redislog.Activity) int64) {
+	sums := make(map[string][]int64) // two names can have one label
 	for _, a := range activity {
 		name := labelEscaper.Replace(show.Text(a.Name))
-		if !known[name] {
-			known[name], names = true, append(names, name)
+		if sums[name] == nil { // a series must be there at zero for Prometheus to see its first increase
+			sums[name] = make([]int64, len(show.Severities))
 		}
-		sum := sums[series{name, a.Severity}]
-		sums[series{name, a.Severity}] = figures{sum.records + a.Records, sum.newMessages + int64(a.NewMessages)}
+		sums[name][show.SeverityNamed(a.Severity)] += value(a)
 	}
-
-	var b bytes.Buffer
-	severities := redislog.Severities()
-	write := func(metric, kind, help string, value func(figures) int64) {
-		fmt.Fprintf(&b, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", metric, help, kind)
-		for _, name := range names {
-			// A series must be there at zero for Prometheus to see its first increase.
-			for _, s := range severities {
-				fmt.Fprintf(&b, "%s{name=\"%s\",severity=\"%s\"} %d\n", metric, name, s.Name, value(sums[series{name, s.Name}]))
-			}
+	fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", metric, help, kind)
+	for _, name := range slices.Sorted(maps.Keys(sums)) {
+		for i, sum := range sums[name] {
+			fmt.Fprintf(w, "%s{name=\"%s\",severity=\"%s\"} %d\n", metric, name, show.Severity(i), sum)
 		}
 	}
-	write("redislog_records_total", "counter", "Records logged.", func(f figures) int64 { return f.records })
-	write("redislog_new_messages", "gauge", "Messages first seen in the last hour and still coming.", func(f figures) int64 { return f.newMessages })
-	return b.Bytes()
 }

@@ -2,20 +2,21 @@ package viewer
 
 import (
 	"html/template"
+	"net/http"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 )
 
 // A page is what a query selects of Redis's data, as the templates see it.
 type page struct {
 	query
+	update
 	RedisName string
 	Failure   string
 
-	snapshot *snapshot // nil if there is nothing to show
-	counts   *snapshot // the same, or the one for a longer span; nil with it
+	*snapshot           // nil if there is nothing to show
+	counts    *snapshot // the same, or the one for a longer span; nil with it
 
 	Gone      bool // no row has one of the IDs to open
 	Listed    int  // lines
@@ -51,8 +52,8 @@ func (p *page) opens(id string) bool {
 }
 
 func (p *page) serviceRows() []string {
-	rows := make([]string, len(p.counts.services))
-	for i, svc := range p.counts.services {
+	rows := make([]string, len(p.counts.all.services))
+	for i, svc := range p.counts.all.services {
 		if rows[i] = svc.html(); svc.Name == p.Name {
 			rows[i] = render("service", serviceRow{svc.row.Service, true})
 		}
@@ -66,10 +67,14 @@ func (p *page) lineRows(s *search) []string {
 	var rows []string
 	for i, l := range slices.Concat(newest, apart) {
 		r := lineRow{line: l, Open: p.opens(l.ID), Apart: i >= len(newest)}
-		if svc := p.snapshot.byName[l.Name]; svc != nil && slices.Contains(svc.oldest, l) {
+		if svc := p.byName[l.Name]; svc != nil && slices.Contains(svc.oldest, l) {
 			r.Earlier = l.earlier()
 		}
-		rows = append(rows, r.row())
+		if r == (lineRow{line: l}) {
+			rows = append(rows, l.html())
+		} else {
+			rows = append(rows, render("line", r))
+		}
 	}
 	return rows
 }
@@ -83,7 +88,7 @@ type reach struct {
 // Reach ignores the text of the filter, which might have matched a line that was skipped.
 func (p *page) Reach() (r reach) {
 	var first *line
-	for _, svc := range p.snapshot.covered(p.Name) {
+	for _, svc := range p.scope(p.Name).services {
 		for _, l := range svc.oldest {
 			if l.severity < p.Level {
 				continue
@@ -103,8 +108,18 @@ func (p *page) Reach() (r reach) {
 	return r
 }
 
-// Title returns that of the browser's tab.
-func (p *page) Title() string {
+func (p *page) status() int {
+	switch {
+	case p.Failure != "":
+		return http.StatusServiceUnavailable
+	case p.Unknown():
+		return http.StatusNotFound
+	}
+	return http.StatusOK
+}
+
+// title returns that of the browser's tab.
+func (p *page) title() string {
 	title := "redislog"
 	if p.Name != "" {
 		title = brief(p.Name) + " · " + title
@@ -115,26 +130,23 @@ func (p *page) Title() string {
 	return title
 }
 
-// At returns when Redis was read.
-func (p *page) At() time.Time { return p.snapshot.at }
+// Spans returns those that a page can show.
+func (*page) Spans() []*span { return []*span{hour, days} }
 
 // Empty reports whether Redis holds no logs at all.
-func (p *page) Empty() bool { return len(p.snapshot.services) == 0 }
-
-// Partial reports whether there may be more services.
-func (p *page) Partial() bool { return p.snapshot.partial }
+func (p *page) Empty() bool { return len(p.all.services) == 0 }
 
 // Unknown reports whether no service has the name that is asked for.
 func (p *page) Unknown() bool {
-	return p.Name != "" && p.snapshot != nil && p.snapshot.byName[p.Name] == nil
+	return p.Name != "" && p.snapshot != nil && p.byName[p.Name] == nil
 }
 
 // Filtered reports whether the level or the text leaves anything out.
-func (p *page) Filtered() bool { return p.Level != debug || p.Text != "" }
+func (p *page) Filtered() bool { return p.Level > 0 || p.Text != "" }
 
 // Behind returns how many services have logged since they were last read.
 func (p *page) Behind() (n int) {
-	for _, svc := range p.counts.covered(p.Name) {
+	for _, svc := range p.counts.scope(p.Name).services {
 		if svc.behind {
 			n++
 		}
@@ -148,23 +160,16 @@ func (p *page) NameWidth() (width int) {
 	if p.Name != "" {
 		return 0
 	}
-	for _, svc := range p.snapshot.services {
+	for _, svc := range p.all.services {
 		width = max(width, utf8.RuneCountInString(svc.Name))
 	}
 	return min((width+step-1)/step*step, most)
 }
 
-// A document is a whole page, for a browser that has none of it.
-type document struct {
-	Query query
-	Visit string
-	update
-}
-
 // List returns the rows of a list.
-func (d document) List(name string) template.HTML {
+func (p *page) List(name string) template.HTML {
 	var b strings.Builder
-	for _, piece := range d.Lists[name] {
+	for _, piece := range p.Lists[name] {
 		b.WriteString(piece.Row)
 	}
 	return template.HTML(b.String())

@@ -3,22 +3,20 @@ package viewer
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/show"
 )
 
 func TestChartLinesUpServicesReadInDifferentMinutes(t *testing.T) {
 	noon := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC)
 	readAt := func(now time.Time, last int64) *service {
-		svc := &service{contents: contents{now: now, activity: make([][]int64, len(severities))}}
-		svc.activity[critical] = append(make([]int64, hour.columns-1), last)
-		return svc
+		return &service{now: now, activity: map[show.Severity][]int64{show.SeverityNamed("critical"): append(make([]int64, hour.columns-1), last)}}
 	}
-	rows := chart(hour, []*service{readAt(noon.Add(-time.Second), 7), readAt(noon, 2), {}}, debug)
+	rows := chart(hour, []*service{readAt(noon.Add(-time.Second), 7), readAt(noon, 2), {}}, 0)
 	for i, want := range [][]string{{"T11:59:00Z", ">7 critical<"}, {"T12:00:00Z", ">2 critical<"}} {
 		if row := rows[len(rows)-2+i]; !strings.Contains(row, want[0]) || !strings.Contains(row, want[1]) {
 			t.Errorf("%s lacks one of %q", row, want)
@@ -30,10 +28,10 @@ func TestMemoryForgetsTheIdlestAndThenAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := memory[string, int]{limit: 2}
 		for _, key := range []string{"a", "b", "a", "c"} {
-			m.get(key, func() *int { return new(1) })
+			m.getOr(key, new(1))
 			time.Sleep(time.Second)
 		}
-		has := func(key string) bool { return m.get(key, func() *int { return nil }) != nil }
+		has := func(key string) bool { return m.get(key) != nil }
 		if !has("a") || has("b") || !has("c") {
 			t.Errorf("it holds %v", m.entries)
 		}
@@ -45,10 +43,9 @@ func TestMemoryForgetsTheIdlestAndThenAll(t *testing.T) {
 }
 
 func TestALineFromAFastClockSinksAsOthersCome(t *testing.T) {
-	noon, serial := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC), new(atomic.Int64)
-	next := func() int64 { return serial.Add(1) }
+	noon := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC)
 	stored := []redislog.Line{{Raw: "fast", Time: noon.Add(7 * time.Minute)}, {Raw: "later", Time: noon.Add(time.Second)}}
-	lines := newLines(stored, newLines(stored[:1], nil, noon, next), noon.Add(2*time.Second), next)
+	lines := newLines(stored, newLines(stored[:1], nil, noon), noon.Add(2*time.Second))
 	if slices.SortFunc(lines, newestFirst); lines[0].Raw != "later" {
 		t.Errorf("the newest line is %q", lines[0].Raw)
 	}

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
@@ -24,13 +25,13 @@ type query struct {
 	more  string   // the title of the group of messages to show in full
 	Span  *span
 	asset string
-	poll  poll
-	kept  []string // the pairs, as they came, that a link keeps unless it sets them
+	poll
+	kept []string // the pairs, as they came, that a link keeps unless it sets them
 }
 
 // A poll is what the script adds to the page's query.
 type poll struct {
-	visit   string   // empty if a person is asking
+	Visit   string   // empty if a person is asking
 	have    []string // the versions that the browser holds
 	reading bool     // it keeps lines that are no longer sent
 	paused  int64    // the ID of the snapshot to stay at, or zero
@@ -77,8 +78,8 @@ var parameters = map[string]func(q *query, value string) error{
 		return require(len(value) <= maxNameBytes, fmt.Sprintf("at most %d bytes", maxNameBytes))
 	},
 	"level": func(q *query, value string) error {
-		q.Level = severityNamed(value)
-		return require(q.Level >= debug, "one of "+strings.Join(severityNames(), ", "))
+		q.Level = show.SeverityNamed(value)
+		return require(q.Level >= 0, show.SeverityChoices())
 	},
 	"q": func(q *query, value string) error {
 		q.Text = strings.TrimSpace(value)
@@ -87,7 +88,7 @@ var parameters = map[string]func(q *query, value string) error{
 	},
 	"open": func(q *query, value string) error {
 		q.open = strings.Split(value, ",")
-		return require(areIDs(q.open, maxOpen), fmt.Sprintf("the IDs of at most %d lines or messages", maxOpen))
+		return require(len(q.open) <= maxOpen && areIDs(value), fmt.Sprintf("the IDs of at most %d lines or messages", maxOpen))
 	},
 	"since": func(q *query, value string) error {
 		q.Span = days
@@ -95,32 +96,28 @@ var parameters = map[string]func(q *query, value string) error{
 	},
 	"more": func(q *query, value string) error {
 		q.more = value
-		return require(value == staleTitle || severityNamed(value) >= debug, "a severity, or "+staleTitle)
+		return require(value == staleGroup || show.SeverityNamed(value) >= 0, "a severity, or "+staleGroup)
 	},
 	"asset": func(q *query, value string) error {
 		q.asset = value
 		return require(assets[value].content != nil, "the name of one of the page's files")
 	},
 	"poll": func(q *query, value string) error {
-		q.poll.visit = value
-		return require(isID(value), "the ID of a page")
+		q.Visit = value
+		return require(areIDs(value) && !strings.Contains(value, ","), "the ID of a page")
 	},
 	"poll.have": func(q *query, value string) error {
-		q.poll.have = strings.Split(value, ",")
+		q.have = strings.Split(value, ",")
 		return nil
 	},
 	"poll.reading": func(q *query, value string) (err error) {
-		q.poll.reading, err = strconv.ParseBool(value)
+		q.reading, err = strconv.ParseBool(value)
 		return err
 	},
 	"poll.paused": func(q *query, value string) (err error) {
-		q.poll.paused, err = strconv.ParseInt(value, 10, 64)
+		q.paused, err = strconv.ParseInt(value, 10, 64)
 		return err
 	},
-}
-
-func areIDs(ids []string, limit int) bool {
-	return len(ids) <= limit && !slices.ContainsFunc(ids, func(id string) bool { return !isID(id) })
 }
 
 func require(ok bool, what string) error {

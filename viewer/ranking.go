@@ -1,11 +1,15 @@
 package viewer
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/redislog/redislog/internal/show"
+)
 
 const (
 	maxMessages = 12 // of each severity, and as many again that have just come or risen
 	maxListed   = 200
-	staleTitle  = "stale"
+	staleGroup  = "stale"
 )
 
 // A group is the ranking of one severity, or of all stale counts.
@@ -19,25 +23,20 @@ type group struct {
 // messageRows ranks each severity apart, so that routine messages cannot bury an error.
 func (p *page) messageRows() []string {
 	matches := p.matcher()
-	matched := make([][]*message, len(severities)+1) // the stale ones first
-	for _, m := range p.counts.rowsOf(p.Name).messages {
-		if !matches(&m.subject) {
-			continue
+	groups := make(map[string][]*message)
+	for _, m := range p.counts.scope(p.Name).messages {
+		if matches(&m.subject) {
+			groups[m.Group] = append(groups[m.Group], m)
 		}
-		i := m.severity + 1
-		if m.Stale {
-			i = 0
-		}
-		matched[i] = append(matched[i], m)
 	}
 	var rows []string
-	for sev := critical; sev >= debug; sev-- {
-		rows = append(rows, p.groupRows(sev.String(), matched[sev+1])...)
+	for _, severity := range slices.Backward(show.Severities) {
+		rows = append(rows, p.groupRows(severity.Name, groups[severity.Name])...)
 	}
 	if len(rows) == 0 && p.Behind() == 0 {
 		rows = append(rows, render("no-messages", p))
 	}
-	return append(rows, p.groupRows(staleTitle, matched[0])...)
+	return append(rows, p.groupRows(staleGroup, groups[staleGroup])...)
 }
 
 func (p *page) groupRows(title string, messages []*message) []string {
@@ -45,7 +44,7 @@ func (p *page) groupRows(title string, messages []*message) []string {
 		return nil
 	}
 	g := group{Title: title, Expanded: p.more == title}
-	g.Cut = slices.ContainsFunc(p.counts.covered(p.Name), func(svc *service) bool { return svc.cut })
+	g.Cut = slices.ContainsFunc(p.counts.scope(p.Name).services, func(svc *service) bool { return svc.cut })
 	room := maxMessages
 	if g.Expanded {
 		room = maxListed

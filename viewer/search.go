@@ -26,7 +26,7 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 		tried = s.serial
 	}
 	var newest []*line // one more than is listed, to tell whether there are more
-	stored := snap.rowsOf(q.Name).lines
+	stored := snap.scope(q.Name).lines
 	for _, l := range stored {
 		if l.serial > tried && matches(&l.subject) {
 			if newest = append(newest, l); len(newest) > maxLines {
@@ -35,7 +35,7 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 		}
 	}
 	shown := slices.Concat(s.found, s.read)
-	if q.Text != "" || q.poll.paused != 0 {
+	if q.Text != "" || q.paused != 0 {
 		newest = union(newest, shown, func(l *line) bool { return matches(&l.subject) })
 		newest = newest[:min(len(newest), maxLines+1)]
 	}
@@ -48,7 +48,7 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 	}
 
 	switch {
-	case !q.poll.reading && q.poll.paused == 0:
+	case !q.reading && q.paused == 0:
 		s.read = nil
 	case len(s.read) < maxRead:
 		s.read = union(s.read, s.found, func(*line) bool { return true })

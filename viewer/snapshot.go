@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog"
@@ -20,40 +19,38 @@ const (
 // A snapshot is all that any page can show, so that a filter costs Redis nothing.
 // What it points to never changes.
 type snapshot struct {
-	at       time.Time
-	serial   int64      // no line has a higher one
-	services []*service // the worst first
-	byName   map[string]*service
-	rows          // of all services
-	partial  bool // the search for names may have missed some
+	At      time.Time // when Redis was read
+	Partial bool      // the search for names may have missed some
 
+	serial int64 // no line has a higher one
+	all    scope
+	byName map[string]*service
 	charts sync.Map // of a filter with no text, a func() []string
 }
 
-func (s *snapshot) id() int64 { return s.at.UnixMilli() }
-
-// rowsOf returns the rows of the named service, or of all.
-func (s *snapshot) rowsOf(name string) rows {
-	if name == "" {
-		return s.rows
-	}
-	return cmp.Or(s.byName[name], new(service)).rows
+// A scope is all the services, or the one that a page has picked.
+type scope struct {
+	services []*service // the worst first
+	lines    []*line    // the newest first
+	messages []*message // in order of rank
 }
 
-// covered returns the named service, or all.
-func (s *snapshot) covered(name string) []*service {
+func (s *snapshot) id() int64 { return s.At.UnixMilli() }
+
+// scope returns that of the named service, or of all.
+func (s *snapshot) scope(name string) scope {
 	if name == "" {
-		return s.services
+		return s.all
 	}
 	if svc := s.byName[name]; svc != nil {
-		return []*service{svc}
+		return scope{[]*service{svc}, svc.lines, svc.messages}
 	}
-	return nil
+	return scope{}
 }
 
 // chart returns the rows of f's chart, which are rendered once for all pages.
 func (s *snapshot) chart(span *span, f filter) []string {
-	services := s.covered(f.Name)
+	services := s.scope(f.Name).services
 	rows := func() []string { return chart(span, services, f.Level) }
 	if len(services) == 0 { // any name can be asked for
 		return rows()
@@ -62,87 +59,63 @@ func (s *snapshot) chart(span *span, f filter) []string {
 	return once.(func() []string)()
 }
 
-// A source reads snapshots, one at a time.
-type source struct {
-	reader *redislog.Reader
-	span   *span        // lines are read only for the hour
-	serial atomic.Int64 // of the last line that was made
-}
-
-// read returns the snapshot that follows last, which may be nil. It reads each service
-// on its own, so that a noisy one cannot crowd out another, and only if it may have changed.
-func (src *source) read(ctx context.Context, last *snapshot) (*snapshot, error) {
-	names, err := withTimeout(ctx, func(ctx context.Context) ([]redislog.Service, error) { return src.reader.Names(ctx) })
+// readSnapshot returns the snapshot that follows last. It reads each service on its
+// own, so that a noisy one cannot crowd out another, and only if it may have changed.
+func readSnapshot(ctx context.Context, reader *redislog.Reader, span *span, last *snapshot) (*snapshot, error) {
+	call, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	names, err := reader.Names(call)
 	if err != nil {
 		return nil, err
 	}
-	last = cmp.Or(last, new(snapshot))
-	next := &snapshot{at: time.Now(), partial: src.reader.Partial(), byName: make(map[string]*service, len(names))}
+	next := &snapshot{At: time.Now(), Partial: reader.Partial(), byName: make(map[string]*service, len(names))}
+	var all scope
 	var due []*service
 	for _, summary := range names {
-		svc := &service{Service: summary}
-		if known := last.byName[svc.Name]; known != nil {
-			svc.contents = known.contents
-		}
-		next.services, next.byName[svc.Name] = append(next.services, svc), svc
-		if svc.due(src.span, next.at) {
-			due = append(due, svc)
+		svc := newService(summary, last.byName[summary.Name])
+		all.services, next.byName[svc.Name] = append(all.services, svc), svc
+		// The counts of days can wait.
+		if next.At.Sub(svc.readAt) > maxAge || svc.changed && span == hour {
+			svc.behind, due = svc.changed, append(due, svc)
 		}
 	}
-	if err := src.readInTurn(ctx, due, shareOf(len(names))); err != nil {
+	limit := shareOf(len(names))
+	if err := readInTurn(ctx, due, func(ctx context.Context, svc *service) error { return svc.read(ctx, reader, span, limit) }); err != nil {
 		return nil, err
 	}
-	next.serial = src.serial.Load()
-	for _, svc := range next.services {
-		svc.setRow(src.span, last.byName[svc.Name])
-		svc.behind = svc.due(src.span, next.at) && !sameSummary(svc.Service, svc.summary)
+
+	for _, svc := range all.services {
+		if svc.html == nil {
+			svc.setRow(span)
+		}
+		all.lines, all.messages = append(all.lines, svc.lines...), append(all.messages, svc.messages...)
 	}
-	next.merge()
+	slices.SortStableFunc(all.services, func(a, b *service) int { return worstFirst(a.row.Totals, b.row.Totals) })
+	slices.SortFunc(all.lines, newestFirst)
+	slices.SortFunc(all.messages, func(a, b *message) int { return a.Compare(b.Message) })
+	next.all, next.serial = all, lastSerial.Load()
 	return next, nil
 }
 
 // readInTurn reads as many services as the budget allows, the longest unread
-// first, and of those the worst.
-func (src *source) readInTurn(ctx context.Context, due []*service, limit int) error {
+// first, and of those the worst. The first failure ends it.
+func readInTurn(ctx context.Context, due []*service, read func(context.Context, *service) error) error {
 	slices.SortStableFunc(due, func(a, b *service) int { return cmp.Or(a.readAt.Compare(b.readAt), worstFirst(a.Totals, b.Totals)) })
-	queue := make(chan *service, len(due))
-	for _, svc := range due {
-		queue <- svc
-	}
-	close(queue)
-
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	deadline := time.Now().Add(readBudget)
+	deadline, busy := time.Now().Add(readBudget), make(chan struct{}, readers)
 	var wg sync.WaitGroup
-	for range readers {
+	for _, svc := range due {
+		if busy <- struct{}{}; ctx.Err() != nil || time.Now().After(deadline) {
+			break
+		}
 		wg.Go(func() {
-			for svc := range queue {
-				if ctx.Err() != nil || time.Now().After(deadline) {
-					return
-				}
-				if err := svc.read(ctx, src, limit); err != nil {
-					fail(err)
-				}
+			if err := read(ctx, svc); err != nil {
+				fail(err)
 			}
+			<-busy
 		})
 	}
 	wg.Wait()
 	return context.Cause(ctx)
-}
-
-func (s *snapshot) merge() {
-	for _, svc := range s.services {
-		s.lines = append(s.lines, svc.lines...)
-		s.messages = append(s.messages, svc.messages...)
-	}
-	slices.SortFunc(s.lines, newestFirst)
-	slices.SortFunc(s.messages, func(a, b *message) int { return a.Compare(b.Message) })
-	slices.SortStableFunc(s.services, func(a, b *service) int { return worstFirst(a.row.Totals, b.row.Totals) })
-}
-
-func withTimeout[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return call(ctx)
 }

@@ -1,7 +1,12 @@
 package viewer
 
 import (
+	"crypto/rand"
+	"fmt"
+	"hash/fnv"
 	"hash/maphash"
+	"io"
+	"regexp"
 	"slices"
 )
 
@@ -9,13 +14,28 @@ import (
 // element with an ID. The script asks once a second, and is sent the rows it lacks.
 type lists map[string][]string
 
+// An ID is 16 hexadecimal digits.
+var areIDs = regexp.MustCompile(`^[0-9a-f]{16}(,[0-9a-f]{16})*$`).MatchString
+
+// idOf returns the ID that stands for parts, in every snapshot and every process.
+func idOf(parts ...string) string {
+	h := fnv.New64a()
+	for _, part := range parts {
+		io.WriteString(h, part)
+		h.Write([]byte{0})
+	}
+	return fmt.Sprintf("%016x", h.Sum64())
+}
+
+func newID() string { return idOf(rand.Text()) }
+
 // An update turns the version Base of a page's lists into Version.
 type update struct {
-	Version string             `json:"version"`
-	Base    string             `json:"base,omitempty"` // empty if the browser has none that the server remembers
-	At      int64              `json:"at,omitempty"`   // the ID of the snapshot; zero if there is none to show
-	Title   string             `json:"title"`
-	Lists   map[string][]piece `json:"lists"` // those left out stay as they are
+	Version    string             `json:"version"`
+	Base       string             `json:"base,omitempty"` // empty if the browser has none that the server remembers
+	SnapshotID int64              `json:"at,omitempty"`   // zero if there is none to show
+	Title      string             `json:"title"`
+	Lists      map[string][]piece `json:"lists"` // those left out stay as they are
 }
 
 // A piece of a list is one new row or, without one, the base's rows from Start up to End.
@@ -37,7 +57,7 @@ var seed = maphash.MakeSeed()
 // update returns what takes the browser that asks q to next, and remembers that.
 func (s *sent) update(next lists, q query) update {
 	// Behind a load balancer, each server has sent another of the browser's versions.
-	if kept := q.link(""); !slices.Contains(q.poll.have, s.version) || kept != s.kept {
+	if kept := q.link(""); !slices.Contains(q.have, s.version) || kept != s.kept {
 		*s = sent{kept: kept, hashes: make(map[string][]uint64)}
 	}
 	u := update{Version: newID(), Base: s.version, Lists: make(map[string][]piece)}

@@ -5,9 +5,9 @@
 // application's own authentication.
 package viewer
 
-// A request becomes a query (query.go). A cache gives it the snapshot of Redis that
-// all pages share (cache.go, snapshot.go), and a page renders what the query selects
-// as lists of rows (page.go). A poll is sent only the rows that it lacks (update.go).
+// A request becomes a query (query.go). A cache gives it the snapshot of Redis that all
+// pages share (cache.go, snapshot.go, service.go), and a page renders what the query
+// selects as lists of rows (page.go). A poll is sent only the rows that it lacks (update.go).
 
 import (
 	"bytes"
@@ -18,7 +18,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/redislog/redislog"
 )
@@ -34,8 +33,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // filters. With no page open the handler runs no goroutine and sends nothing.
 func New(reader *redislog.Reader, opts ...Option) http.Handler {
 	h := &handler{
-		hour:   cache{source: &source{reader: reader, span: hour}, interval: time.Second},
-		days:   cache{source: &source{reader: reader, span: days}, interval: 5 * time.Second},
+		hour:   newCache(reader, hour),
+		days:   newCache(reader, days),
 		visits: memory[string, visit]{limit: maxVisits},
 		paused: memory[int64, snapshot]{limit: maxPaused},
 	}
@@ -54,7 +53,7 @@ func WithRedisName(name string) Option { return func(h *handler) { h.redisName =
 
 type handler struct {
 	redisName  string
-	hour, days cache
+	hour, days *cache
 	visits     memory[string, visit]
 	paused     memory[int64, snapshot] // by ID
 }
@@ -91,58 +90,43 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Cache-Control", "private, max-age=86400")
 		a := assets[q.asset]
 		respond(w, r, http.StatusOK, a.contentType, a.content)
-	case q.poll.visit != "":
-		h.servePoll(w, r, q)
+	case q.Visit != "":
+		// A poll gets a 200 whatever has failed: an error every second could get the
+		// application taken out of its load balancer.
+		var body bytes.Buffer
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false)
+		encoder.Encode(h.page(q).update) // strings and numbers, into memory
+		respond(w, r, http.StatusOK, "application/json", compress(w, r, body.Bytes()))
 	default:
-		h.servePage(w, r, q)
+		q.poll = poll{Visit: newID()}
+		p := h.page(q)
+		respond(w, r, p.status(), "text/html; charset=utf-8", []byte(render("page", p)))
 	}
 }
 
-func (h *handler) servePage(w http.ResponseWriter, r *http.Request, q query) {
-	q.poll = poll{visit: newID()}
-	p, u := h.show(q)
-	status := http.StatusOK
-	if p.Failure != "" {
-		status = http.StatusServiceUnavailable
-	} else if p.Unknown() {
-		status = http.StatusNotFound
-	}
-	var body bytes.Buffer
-	execute(&body, "page", document{q, q.poll.visit, u})
-	respond(w, r, status, "text/html; charset=utf-8", body.Bytes())
-}
-
-// servePoll answers 200 whatever has failed: an error every second could get the
-// application taken out of its load balancer.
-func (h *handler) servePoll(w http.ResponseWriter, r *http.Request, q query) {
-	_, u := h.show(q)
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	encoder.Encode(u) // strings and numbers, into memory
-	respond(w, r, http.StatusOK, "application/json", compress(w, r, body.Bytes()))
-}
-
-// show returns the page that q asks for, and what its browser lacks of it.
-func (h *handler) show(q query) (*page, update) {
+// page returns the page that q asks for, with what its browser lacks of it.
+func (h *handler) page(q query) *page {
 	p := &page{query: q, RedisName: h.redisName}
 	p.snapshot, p.Failure = h.hour.current()
-	if id := q.poll.paused; id != 0 {
-		p.snapshot = h.paused.get(id, func() *snapshot { return h.hour.earlier(id) })
+	if q.paused != 0 {
+		if p.snapshot = h.paused.get(q.paused); p.snapshot == nil {
+			p.snapshot = h.paused.getOr(q.paused, h.hour.recent.get(q.paused))
+		}
 	}
 	if p.counts = p.snapshot; q.Span == days && p.snapshot != nil {
 		var failure string
 		p.counts, failure = h.days.current()
 		p.Failure = cmp.Or(p.Failure, failure)
 	}
-	v := h.visits.get(q.poll.visit, func() *visit { return new(visit) })
+	v := h.visits.getOr(q.Visit, new(visit))
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	u := v.sent.update(p.lists(&v.search), q)
-	if u.Title = p.Title(); p.counts != nil {
-		u.At = p.snapshot.id()
+	p.update = v.sent.update(p.lists(&v.search), q)
+	if p.Title = p.title(); p.counts != nil {
+		p.SnapshotID = p.snapshot.id()
 	}
-	return p, u
+	return p
 }
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}

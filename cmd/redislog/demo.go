@@ -27,45 +27,45 @@ demo-pay alone, and those keys expire within 49 hours.`,
 		"redislog demo --serve",
 		"redislog demo --url redis://localhost:6379 && redislog top --since 24h",
 	},
-	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
-		var to server
-		to.define(flags, "write to the Redis at this `URL` (default an embedded one)")
+	define: func(flags *flag.FlagSet, c *console) action {
+		s := &session{console: c}
+		s.define(flags, "write to the Redis at this `URL` (default an embedded one)")
 		serve := flags.Bool("serve", false, "keep the traffic coming, and serve the live page")
-		var at access
-		at.define(flags)
+		to := defineAccess(flags)
 		return func(ctx context.Context) error {
-			if !*serve && at.listen != defaultListen {
+			if !*serve && to.listen != defaultListen {
 				return usageError(flags, "--listen needs --serve")
 			}
-			if to.url == "" {
+			if s.url == "" {
 				embedded, err := miniredis.Run()
 				if err != nil {
 					return fmt.Errorf("starting the embedded Redis: %w", err)
 				}
 				defer embedded.Close()
-				to.url = "redis://" + embedded.Addr()
+				s.url = "redis://" + embedded.Addr()
 			}
-			return c.use(ctx, to, func(s source) error { return c.demo(ctx, s, to.prefix, *serve, at) })
+			return s.connected(func(ctx context.Context) error { return s.demo(ctx, *serve, to) })(ctx)
 		}
 	},
 }
 
-func (c *console) demo(ctx context.Context, s source, prefix string, serve bool, at access) error {
-	shop, err := demo.Start(ctx, s.Client, prefix)
-	if err != nil {
+func (s *session) demo(ctx context.Context, serve bool, to *access) error {
+	shop := demo.New(s.conn.Client, s.prefix)
+	defer shop.Close()
+	if err := shop.Start(ctx); err != nil {
 		return s.explain(err)
 	}
-	defer shop.Close()
-
 	if serve {
-		return c.serve(ctx, at, pagesOf(s.reader, s.Addr), shop.Run)
+		return s.serve(ctx, to, s.pages(), shop.Run)
 	}
 
-	fmt.Fprintln(c.out, c.screen.Paint(term.Dim, "$ redislog top"))
-	if err := c.top(ctx, s, reading{query: redislog.Query{Names: demo.Names(), Limit: defaultRows, Fold: true}}); err != nil {
+	s.println(term.Dim, "$ redislog top")
+	s.query = redislog.Query{Names: demo.Names(), Limit: defaultRows, Fold: true}
+	if err := s.top(ctx); err != nil {
 		return err
 	}
-	fmt.Fprintf(c.out, "\n%s\n", c.screen.Paint(term.Dim, fmt.Sprint("$ redislog tail -n ", demoLines)))
-	t := tail{console: c, source: s, reading: reading{query: redislog.Query{Names: demo.Names(), Limit: demoLines}}}
-	return t.once(ctx)
+	fmt.Fprintln(s.out)
+	s.println(term.Dim, fmt.Sprint("$ redislog tail -n ", demoLines))
+	s.query.Limit = demoLines
+	return (&tail{session: s}).run(ctx)
 }

@@ -4,10 +4,11 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"slices"
+	"log/slog"
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/term"
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
@@ -25,67 +26,63 @@ Exits with 0 if all is well, 1 if there are problems, and 2 if it could not run.
 		"redislog doctor --name api --level error",
 		"redislog doctor --json | jq 'select(.status == \"problem\")'",
 	},
-	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
-		var r reading
-		r.define(flags, "at this `LEVEL`: warning leaves out the checks that pass, and error the skipped ones too")
+	define: func(flags *flag.FlagSet, c *console) action {
+		s := newSession(flags, c, "at this `LEVEL`: warning leaves out the checks that pass, and error the skipped ones too")
 		return func(ctx context.Context) error {
-			var problems int
-			err := c.use(ctx, r.server, func(s source) (err error) {
-				problems, err = c.doctor(ctx, s, r)
-				return err
-			})
-			if err != nil {
+			err := s.connected(s.doctor)(ctx)
+			if err != nil && err != errProblems {
 				return exitError{exitCannotCheck, err}
 			}
-			if problems > 0 {
-				return exitError{status: exitProblems}
-			}
-			return nil
+			return err
 		}
 	},
 }
 
+var errProblems error = exitError{status: exitProblems}
+
 // statuses are in the order they are printed, with problems last, next to the prompt.
 var statuses = []struct {
-	status   redislog.Status
-	severity string
-	style    term.Style
+	status redislog.Status
+	level  slog.Level // for --level
+	style  term.Style
 }{
-	{redislog.StatusOK, "info", term.Green},
-	{redislog.StatusSkipped, "warning", term.Yellow},
-	{redislog.StatusProblem, "critical", term.Alarm},
+	{redislog.StatusOK, slog.LevelInfo, term.Green},
+	{redislog.StatusSkipped, slog.LevelWarn, term.Yellow},
+	{redislog.StatusProblem, redislog.LevelCritical, term.Alarm},
 }
 
-func (c *console) doctor(ctx context.Context, s source, r reading) (problems int, err error) {
-	var findings []redislog.Finding
-	if err := s.read(ctx, longJob, func(ctx context.Context) (err error) {
-		findings, err = s.reader.Diagnose(ctx, r.query.Names...)
+func (s *session) doctor(ctx context.Context) error {
+	findings, err := ask(ctx, s, longJob, func(ctx context.Context, q redislog.Query) ([]redislog.Finding, error) {
+		return s.reader.Diagnose(ctx, q.Names...)
+	})
+	if err != nil {
 		return err
-	}); err != nil {
-		return 0, err
 	}
 
 	var shown []redislog.Finding
 	var table term.Table
 	counts := make(map[redislog.Status]int)
 	for _, kind := range statuses {
-		group := slices.DeleteFunc(slices.Clone(findings), func(f redislog.Finding) bool { return f.Status != kind.status })
-		if counts[kind.status] = len(group); !r.selects(kind.severity) {
-			continue
-		}
-		shown = append(shown, group...)
-		for _, f := range group {
-			table = appendFinding(table, f, kind.style)
+		for _, f := range findings {
+			if f.Status != kind.status {
+				continue
+			}
+			if counts[f.Status]++; show.SeverityOf(kind.level) >= s.lowest() {
+				shown, table = append(shown, f), appendFinding(table, f, kind.style)
+			}
 		}
 	}
-	problems = counts[redislog.StatusProblem]
-	if r.json {
-		return problems, printEach(c, shown, jsonOfFinding)
+	problems := counts[redislog.StatusProblem]
+	if s.json {
+		err = printEach(s.console, shown, func(f redislog.Finding) findingJSON { return findingJSON(f) })
+	} else {
+		s.screen.Print(s.out, table)
+		s.println(term.Bold, fmt.Sprintf("Problems: %d, skipped: %d, ok: %d", problems, counts[redislog.StatusSkipped], counts[redislog.StatusOK]))
 	}
-	c.screen.Print(c.out, table)
-	summary := fmt.Sprintf("Problems: %d, skipped: %d, ok: %d", problems, counts[redislog.StatusSkipped], counts[redislog.StatusOK])
-	fmt.Fprintln(c.out, c.screen.Paint(term.Bold, summary))
-	return problems, nil
+	if err == nil && problems > 0 {
+		return errProblems
+	}
+	return err
 }
 
 func appendFinding(table term.Table, f redislog.Finding, style term.Style) term.Table {
@@ -98,16 +95,4 @@ func appendFinding(table term.Table, f redislog.Finding, style term.Style) term.
 		table = append(table, []term.Cell{{}, {}, {Text: "→ " + f.Remedy, Style: term.Bold, Whole: true}})
 	}
 	return table
-}
-
-type findingJSON struct {
-	Status  string `json:"status"`
-	Check   string `json:"check"`
-	Subject string `json:"subject"`
-	Seen    string `json:"seen"`
-	Remedy  string `json:"remedy,omitzero"`
-}
-
-func jsonOfFinding(f redislog.Finding) findingJSON {
-	return findingJSON{string(f.Status), f.Check, f.Subject, f.Seen, f.Remedy}
 }

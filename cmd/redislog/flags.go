@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,9 +13,11 @@ import (
 	"github.com/redislog/redislog/cmd/redislog/internal/connect"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
+	"github.com/redislog/redislog/internal/show"
 )
 
 const (
+	defaultURL     = "redis://localhost:6379"
 	defaultTimeout = 3 * time.Second
 	defaultRows    = 20
 )
@@ -33,7 +36,6 @@ type server struct {
 func (s *server) define(flags *flag.FlagSet, urlUsage string) {
 	// $REDIS_URL is not the flag's default, which help would print.
 	textFlag(flags, "url", urlUsage, func(url string) { s.url = url })
-	tlsFlags(flags, &s.tls)
 	s.timeout = defaultTimeout
 	flags.Func("timeout", fmt.Sprintf("the `DURATION` to wait for an answer from Redis (default %v)", s.timeout), func(text string) (err error) {
 		if s.timeout, err = time.ParseDuration(text); err != nil || s.timeout <= 0 {
@@ -42,31 +44,22 @@ func (s *server) define(flags *flag.FlagSet, urlUsage string) {
 		return nil
 	})
 	textFlag(flags, "prefix", "the `TEXT` before every key, as given to WithPrefix (default none)", func(prefix string) { s.prefix = prefix })
+
+	// These have the names that redis-cli gives them.
+	flags.BoolVar(&s.tls.On, "tls", false, "use TLS, as rediss:// and each of --cacert, --cert and --sni do")
+	textFlag(flags, "cacert", "trust the authorities in this PEM `FILE` (default the system's)", func(path string) { s.tls.CACert = path })
+	textFlag(flags, "cert", "show Redis the client certificate in this PEM `FILE`", func(path string) { s.tls.Cert = path })
+	textFlag(flags, "key", "the PEM `FILE` with the key of --cert (default the same file)", func(path string) { s.tls.Key = path })
+	textFlag(flags, "sni", "the `HOST` that Redis's certificate names (default the URL's)", func(host string) { s.tls.SNI = host })
+}
+
+func (c *console) target(s server) connect.Target {
+	return connect.Target{URL: cmp.Or(s.url, c.getenv("REDIS_URL"), defaultURL), Timeout: s.timeout, TLS: s.tls}
 }
 
 const urlUsage = "the `URL` of Redis (default $REDIS_URL, or " + defaultURL + ")"
 
-// reading is the flags of every command that reads.
-type reading struct {
-	server
-	query redislog.Query
-	json  bool
-}
-
-func (r *reading) define(flags *flag.FlagSet, levelUsage string) {
-	r.server.define(flags, urlUsage)
-	textFlag(flags, "name", "only the service with this `NAME`; may be repeated (default all)", func(name string) { r.query.Names = append(r.query.Names, name) })
-	levelFlag(flags, levelUsage, func(level slog.Level) { r.query.Level = level })
-	flags.BoolVar(&r.json, "json", false, "print one JSON object a line")
-}
-
-const levelUsage = "only this `LEVEL` and above: debug, info, warning, error or critical"
-
-// selects reports whether a severity is at or above the level asked for.
-func (r *reading) selects(severity string) bool {
-	level, _ := line.ParseLevel(severity)
-	return r.query.Level == nil || level >= redislog.SeverityOf(r.query.Level.Level()).Level
-}
+var levelUsage = "only this `LEVEL` and above: " + show.SeverityChoices()
 
 func textFlag(flags *flag.FlagSet, name, usage string, set func(string)) {
 	flags.Func(name, usage, func(text string) error {
@@ -82,19 +75,40 @@ func levelFlag(flags *flag.FlagSet, usage string, set func(slog.Level)) {
 	flags.Func("level", usage, func(name string) error {
 		level, ok := line.ParseLevel(name)
 		if !ok {
-			return errors.New("want debug, info, warning, error or critical")
+			return errors.New("want " + show.SeverityChoices())
 		}
 		set(level)
 		return nil
 	})
 }
 
-// countFlag defines -n, whose default is what n holds.
+// countFlag defines -n.
 func countFlag(flags *flag.FlagSet, n *int, least int, usage string) {
+	*n = defaultRows
 	flags.Func("n", fmt.Sprintf("%s, up to %d (default %d)", usage, schema.MaxElements, *n), func(text string) (err error) {
 		if *n, err = strconv.Atoi(text); err != nil || *n < least || *n > schema.MaxElements {
 			return fmt.Errorf("want a number from %d to %d", least, schema.MaxElements)
 		}
 		return nil
 	})
+}
+
+// filterFlags defines the flags that each narrow q.Match.
+func filterFlags(flags *flag.FlagSet, q *redislog.Query) {
+	define := func(name, usage string, parse func(string) (show.Filter, error)) {
+		flags.Func(name, usage+"; may be repeated", func(text string) error {
+			filter, err := parse(text)
+			if err != nil {
+				return err
+			} else if text == "" {
+				return errEmpty
+			}
+			earlier := q.Match
+			q.Match = func(l redislog.Line) bool { return (earlier == nil || earlier(l)) && filter.Match(l) }
+			return nil
+		})
+	}
+	define("filter", "only lines that meet these `TERMS`", show.ParseFilter)
+	define("grep", "only lines with this `TEXT`, as one phrase", func(text string) (show.Filter, error) { return show.Phrase(text), nil })
+	define("where", "only lines with the attribute `KEY=VALUE`, or without KEY!=VALUE", show.ParsePair)
 }

@@ -29,9 +29,6 @@ func (cmd command) printHelp(w io.Writer, flags *flag.FlagSet) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	flags.VisitAll(func(f *flag.Flag) {
 		placeholder, usage := flag.UnquoteUsage(f)
-		if f.DefValue != "" && f.DefValue != "false" {
-			usage += " (default " + f.DefValue + ")"
-		}
 		fmt.Fprintf(table, "  %s%s %s\t%s\n", strings.Repeat("-", min(len(f.Name), 2)), f.Name, placeholder, usage)
 	})
 	table.Flush()

@@ -36,8 +36,10 @@ type command struct {
 	details  string
 	examples []string
 	// define declares the flags, and returns what to run once they are parsed.
-	define func(*flag.FlagSet, *console) func(context.Context) error
+	define func(*flag.FlagSet, *console) action
 }
+
+type action = func(context.Context) error
 
 var commands = []command{namesCommand, topCommand, tailCommand, doctorCommand, pipeCommand, serveCommand, demoCommand}
 

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"flag"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,32 +20,27 @@ var namesCommand = command{
 		"redislog names --level error --url rediss://:PASSWORD@redis.example.com",
 		"redislog names --json | jq -r 'select(.counts.error > 0).name'",
 	},
-	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
-		var r reading
-		r.define(flags, levelUsage)
-		return func(ctx context.Context) error {
-			return c.use(ctx, r.server, func(s source) error { return c.names(ctx, s, r) })
-		}
+	define: func(flags *flag.FlagSet, c *console) action {
+		s := newSession(flags, c, levelUsage)
+		return s.connected(s.names)
 	},
 }
 
-func (c *console) names(ctx context.Context, s source, r reading) error {
-	var services []redislog.Service
-	if err := s.read(ctx, shortJob, func(ctx context.Context) (err error) {
-		services, err = s.reader.Names(ctx, r.query)
-		return err
-	}); err != nil {
+func (s *session) names(ctx context.Context) error {
+	services, err := ask(ctx, s, shortJob, func(ctx context.Context, q redislog.Query) ([]redislog.Service, error) { return s.reader.Names(ctx, q) })
+	if err != nil {
 		return err
 	}
-	defer c.noteScope(s, redislog.Query{Names: r.query.Names}, len(services))
 	for i := range services {
-		services[i].Totals = slices.DeleteFunc(services[i].Totals, func(t redislog.Total) bool { return !r.selects(t.Severity) })
+		services[i].Totals = services[i].Totals[s.lowest():]
 	}
-	if r.json {
-		return printEach(c, services, jsonOfService)
+	s.query.Level = nil // it has chosen columns, and left out no name
+	defer s.noteScope(len(services))
+	if s.json {
+		return printEach(s.console, services, jsonOfService)
 	}
 	if len(services) > 0 {
-		c.printServices(services)
+		s.printServices(services)
 	}
 	return nil
 }
@@ -61,7 +54,7 @@ func (c *console) printServices(services []redislog.Service) {
 	for _, s := range services {
 		row := []term.Cell{{Text: s.Name}, {Text: show.Age(s.LastLogged, now)}}
 		for _, t := range s.Totals {
-			style := severityStyles[t.Severity]
+			style := styleOf(t.Severity)
 			if t.Count == 0 {
 				style = term.Dim
 			}
@@ -69,24 +62,6 @@ func (c *console) printServices(services []redislog.Service) {
 		}
 		table = append(table, row)
 	}
-	fmt.Fprintln(c.out, c.screen.Paint(term.Bold, "Lines since "+services[0].Hour.Local().Format("15:04 MST")))
+	c.println(term.Bold, "Lines since "+services[0].Hour.Local().Format("15:04 MST"))
 	c.screen.Print(c.out, table)
-}
-
-type serviceJSON struct {
-	Name        string           `json:"name"`
-	LastSeen    time.Time        `json:"last_seen,omitzero"`
-	Hour        time.Time        `json:"hour"`
-	Counts      map[string]int64 `json:"counts"`
-	LowerBounds []string         `json:"lower_bounds,omitempty"`
-}
-
-func jsonOfService(s redislog.Service) serviceJSON {
-	j := serviceJSON{Name: s.Name, LastSeen: s.LastLogged.UTC(), Hour: s.Hour, Counts: make(map[string]int64)}
-	for _, t := range s.Totals {
-		if j.Counts[t.Severity] = t.Count; t.LowerBound {
-			j.LowerBounds = append(j.LowerBounds, t.Severity)
-		}
-	}
-	return j
 }

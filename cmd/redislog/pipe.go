@@ -121,7 +121,8 @@ func (c *console) pipe(ctx context.Context, p piping) error {
 	stats := h.Stats()
 	if stats.Accepted == 0 && readErr == nil {
 		// No write has shown whether Redis can be used.
-		return c.use(patient, p.server, func(source) error { return nil })
+		s := &session{console: c, server: p.server}
+		return s.connected(func(context.Context) error { return nil })(patient)
 	}
 	if stats.Written < stats.Accepted {
 		return fmt.Errorf("%d of %d lines were not confirmed as stored: %w", stats.Accepted-stats.Written, stats.Accepted, conn.Explain(causeOf(err)))

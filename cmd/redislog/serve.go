@@ -7,11 +7,9 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/connect"
 	"github.com/redislog/redislog/viewer"
 )
@@ -33,64 +31,52 @@ Without one it listens only on loopback, unless it is given --no-password.`,
 		"redislog serve --host logs.example.com --url rediss://redis.example.com",
 		passwordVariable + "=… redislog serve --listen :8379",
 	},
-	define: func(flags *flag.FlagSet, c *console) func(context.Context) error {
-		var from server
-		from.define(flags, urlUsage)
-		var to access
-		to.define(flags)
-		return func(ctx context.Context) error { return c.serveRedis(ctx, from, to) }
+	define: func(flags *flag.FlagSet, c *console) action {
+		s := &session{console: c}
+		s.define(flags, urlUsage)
+		to := defineAccess(flags)
+		return func(ctx context.Context) error { return s.serveRedis(ctx, to) }
 	},
 }
 
-// pagesOf returns the metrics at /metrics, and the page at every other path.
-func pagesOf(reader *redislog.Reader, addr string) *http.ServeMux {
+// pages returns the metrics at /metrics, and the page at every other path.
+func (s *session) pages() *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("/", viewer.New(reader, viewer.WithRedisName(addr)))
-	mux.Handle("/metrics", viewer.Metrics(reader))
+	mux.Handle("/", viewer.New(s.reader, viewer.WithRedisName(s.conn.Addr)))
+	mux.Handle("/metrics", viewer.Metrics(s.reader))
 	return mux
 }
 
 // serveRedis serves from a client that guesses what kind of Redis it has, until
 // an answer tells a server from a node of a cluster.
-func (c *console) serveRedis(ctx context.Context, from server, to access) error {
-	guess, err := connect.OpenForHandler(ctx, c.target(from))
+func (s *session) serveRedis(ctx context.Context, to *access) error {
+	guess, err := connect.OpenForHandler(ctx, s.target(s.server))
 	if err != nil {
 		return err
 	}
 	defer guess.Client.Close()
+	s.use(guess)
 	var pages atomic.Pointer[http.ServeMux]
-	pages.Store(pagesOf(redislog.NewReader(guess.Client).WithPrefix(from.prefix), guess.Addr))
+	pages.Store(s.pages())
+	replacePages := s.connected(func(ctx context.Context) error {
+		pages.Store(s.pages())
+		<-ctx.Done()
+		return nil
+	})
 
-	return c.serve(ctx, to, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { pages.Load().ServeHTTP(w, r) }),
-		func(ctx context.Context) {
-			c.useWhenUp(ctx, from, func(s source) {
-				pages.Store(pagesOf(s.reader, s.Addr))
-				<-ctx.Done()
-			})
-		})
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { pages.Load().ServeHTTP(w, r) })
+	return s.serve(ctx, to, handler, func(ctx context.Context) {
+		for told := ""; ctx.Err() == nil; pause(ctx, reconnectPause) {
+			if err := replacePages(ctx); ctx.Err() == nil && err.Error() != told {
+				told = err.Error()
+				s.note("%s; trying again", told)
+			}
+		}
+	})
 }
 
-// useWhenUp runs job once Redis can be used, and says why it waits.
-func (c *console) useWhenUp(ctx context.Context, from server, job func(source)) {
-	for told := ""; ; {
-		err := c.use(ctx, from, func(s source) error { job(s); return nil })
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		if err.Error() != told {
-			told = err.Error()
-			c.note("%s; trying again", told)
-		}
-		select {
-		case <-time.After(reconnectPause):
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// serve serves pages, and runs beside, until ctx ends.
-func (c *console) serve(ctx context.Context, to access, pages http.Handler, beside func(context.Context)) error {
+// serve serves pages until ctx ends. Meanwhile it runs beside, which must last as long as its context.
+func (c *console) serve(ctx context.Context, to *access, pages http.Handler, beside func(context.Context)) error {
 	listener, err := net.Listen("tcp", to.listen)
 	if err != nil {
 		return fmt.Errorf("%w (see --listen)", err)
@@ -111,24 +97,24 @@ func (c *console) serve(ctx context.Context, to access, pages http.Handler, besi
 		MaxHeaderBytes:    64 << 10,
 	}
 	defer server.Close()
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
 	fmt.Fprintf(c.out, "Serving http://%s/ (Ctrl-C to stop)\n", listener.Addr())
 	c.out.Flush()
 
-	var running sync.WaitGroup
-	defer running.Wait()
-	besideCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	running.Go(func() { beside(besideCtx) })
-
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	// The requests under way still need what beside holds, so its context ends after them.
+	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		grace, cancel := context.WithTimeout(serving, shutdownTimeout)
+		defer cancel()
+		server.Shutdown(grace) // Close ends any request that outlasts it
+		stop(nil)
+	})
+	go func() {
+		if err := server.Serve(listener); err != http.ErrServerClosed {
+			stop(err)
+		}
+	}()
+	if beside(serving); ctx.Err() == nil {
+		return context.Cause(serving)
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-	defer cancel()
-	server.Shutdown(grace) // Close ends any request that outlasts it
 	return nil
 }

@@ -48,14 +48,14 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.ParseDuration(text)
 }
 
-func sameDay(a, b time.Time) bool {
-	a, b = a.Local(), b.Local()
-	return a.YearDay() == b.YearDay() && a.Year() == b.Year()
+// otherDay reports whether t is known, and is not of the same local day as now.
+func otherDay(t, now time.Time) bool {
+	return !t.IsZero() && t.Local().Format(time.DateOnly) != now.Local().Format(time.DateOnly)
 }
 
 // moment returns t to the minute in local time, with its day unless that goes without saying at now.
 func moment(t, now time.Time) string {
-	if sameDay(t, now) || now.Sub(t).Abs() <= 2*time.Hour {
+	if !otherDay(t, now) || now.Sub(t).Abs() <= 2*time.Hour {
 		return t.Local().Format("15:04")
 	}
 	return t.Local().Format("Jan 2 15:04")

@@ -20,84 +20,84 @@ const (
 	messageRoom = 32
 )
 
-// A board lays out a ranking.
-type board struct {
+// A layout makes the tables of a ranking.
+type layout struct {
 	redislog.Ranking
-	fleets map[string]int
-	narrow bool
+	origins map[string]int // how many each name has
+	narrow  bool           // the sparkline and the trend go under their message
 }
 
 func (c *console) printRanking(r redislog.Ranking) {
-	b := board{Ranking: r, fleets: show.Fleets(r.Messages)}
+	l := layout{Ranking: r, origins: show.CountOrigins(r.Messages)}
 	span := moment(cmp.Or(r.Since, r.Hour), r.Now) + " to " + moment(r.Now, cmp.Or(r.Since, r.Hour)) + r.Now.Local().Format(" MST")
 	if hour := r.Since.Truncate(time.Hour); r.Since.IsZero() {
 		span += ", and the hour before"
-	} else if hour.Before(r.Since) && len(b.fleets) > 0 {
+	} else if hour.Before(r.Since) && len(l.origins) > 0 {
 		span += ", with causes from " + moment(hour, r.Now)
 	}
 	if len(r.Messages) == 0 {
-		fmt.Fprintln(c.out, c.screen.Paint(term.Bold, "Nothing logged from "+span))
+		c.println(term.Bold, "Nothing logged from "+span)
 	} else {
-		b.narrow = !c.screen.Fits(b.current(), messageRoom)
-		c.printTitled("From "+span, b.current(), r.More)
+		l.narrow = !c.screen.Fits(l.current(), messageRoom)
+		c.printTitled("From "+span, l.current(), r.More)
 	}
 	if len(r.Stale) > 0 {
 		fmt.Fprintln(c.out)
-		c.printTitled("Not current: the last counts of what has gone quiet", b.stale(), r.MoreStale)
+		c.printTitled("Not current: the last counts of what has gone quiet", l.stale(), r.MoreStale)
 	}
 }
 
 func (c *console) printTitled(title string, table term.Table, more int) {
-	fmt.Fprintln(c.out, c.screen.Paint(term.Bold, title))
+	c.println(term.Bold, title)
 	c.screen.Print(c.out, table)
 	if more > 0 {
-		fmt.Fprintln(c.out, c.screen.Paint(term.Dim, fmt.Sprintf("and %d more (see -n, --level and --name)", more)))
+		c.println(term.Dim, fmt.Sprintf("and %d more (see -n, --level and --name)", more))
 	}
 }
 
 // byHour reports whether the ranking goes back too far for minutes to show it.
-func (b board) byHour() bool { return !b.Since.IsZero() && b.Now.Sub(b.Since) > 2*time.Hour }
+func (l layout) byHour() bool { return !l.Since.IsZero() && l.Now.Sub(l.Since) > 2*time.Hour }
 
-func (b board) current() term.Table {
+func (l layout) current() term.Table {
 	counts, history := header(">COUNT", ">PREV"), header("LAST HOUR", "TREND")
-	if !b.Since.IsZero() {
+	if !l.Since.IsZero() {
 		counts = header(">COUNT")
 	}
-	if b.byHour() {
+	if l.byHour() {
 		history = header("BY HOUR", "TREND")
 	}
-	if b.narrow {
+	if l.narrow {
 		history = nil
 	}
 	table := term.Table{slices.Concat(counts, history, header("LEVEL", "NAME", "MESSAGE"))}
-	for _, m := range b.Messages {
-		spark, trend := term.Cell{Text: b.spark(m), Style: severityStyles[m.Severity]}, b.trend(m)
+	for _, m := range l.Messages {
+		spark, trend := term.Cell{Text: l.spark(m), Style: styleOf(m.Severity)}, l.trend(m)
 		row := []term.Cell{countCell(m), previousCell(m)}[:len(counts)]
 		var under []term.Cell
-		if !b.narrow {
+		if !l.narrow {
 			row = append(row, spark, trend)
 		} else if spark.Text != "" {
-			spark.Note = &trend
+			spark.Note, spark.NoteStyle = trend.Text, trend.Style
 			under = append(under, spark)
 		} else if trend.Text != "" {
 			under = append(under, trend)
 		}
-		if b.byHour() && len(m.Hours) > 0 {
-			under = append(under, term.Cell{Text: b.hours(m), Style: term.Dim})
+		if l.byHour() && len(m.Hours) > 0 {
+			under = append(under, term.Cell{Text: l.hours(m), Style: term.Dim})
 		}
-		table = appendUnder(append(table, append(row, messageCells(m)...)), len(counts), append(under, b.causes(m)...))
+		table = appendUnder(append(table, append(row, messageCells(m)...)), len(counts), append(under, l.causes(m)...))
 	}
 	return table
 }
 
-func (b board) stale() term.Table {
+func (l layout) stale() term.Table {
 	table := term.Table{header(">COUNT", "HOUR", "LEVEL", "NAME", "MESSAGE")}
-	for _, m := range b.Stale {
+	for _, m := range l.Stale {
 		hour := "unknown"
 		if !m.Hour.IsZero() {
-			hour = m.Hour.Local().Format("2006-01-02 15:04") + " (" + show.Age(m.Hour, b.Now) + ")"
+			hour = m.Hour.Local().Format("2006-01-02 15:04") + " (" + show.Age(m.Hour, l.Now) + ")"
 		}
-		table = appendUnder(append(table, append([]term.Cell{countCell(m), {Text: hour}}, messageCells(m)...)), 1, b.causes(m))
+		table = appendUnder(append(table, append([]term.Cell{countCell(m), {Text: hour}}, messageCells(m)...)), 1, l.causes(m))
 	}
 	return table
 }
@@ -125,13 +125,13 @@ func previousCell(m redislog.Message) term.Cell {
 func messageCells(m redislog.Message) []term.Cell {
 	text := term.Cell{Text: show.Message(m.Text), Style: term.Bold}
 	if m.Variants > 1 {
-		text.Note = &term.Cell{Text: fmt.Sprintf("(%d variants)", m.Variants), Style: term.Dim}
+		text.Note, text.NoteStyle = fmt.Sprintf("(%d variants)", m.Variants), term.Dim
 	}
-	return []term.Cell{{Text: m.Severity, Style: severityStyles[m.Severity]}, {Text: m.Name}, text}
+	return []term.Cell{{Text: m.Severity, Style: styleOf(m.Severity)}, {Text: m.Name}, text}
 }
 
-func (b board) trend(m redislog.Message) term.Cell {
-	cell := term.Cell{Text: show.Trend(m, b.Now, func(t time.Time) string { return moment(t, b.Now) }), Style: term.Dim}
+func (l layout) trend(m redislog.Message) term.Cell {
+	cell := term.Cell{Text: show.Trend(m, l.Now, func(t time.Time) string { return moment(t, l.Now) }), Style: term.Dim}
 	switch trend := show.TrendOf(m); {
 	case m.New:
 		cell.Style = term.Novelty
@@ -144,10 +144,10 @@ func (b board) trend(m redislog.Message) term.Cell {
 }
 
 // spark draws m's minutes, or its hours since the start of the ranking, against their own peak.
-func (b board) spark(m redislog.Message) string {
+func (l layout) spark(m redislog.Message) string {
 	counts, perBar := show.Minutes(m), minutesPerBar
-	if b.byHour() {
-		counts = show.Hours(m, b.Since, b.Now)
+	if l.byHour() {
+		counts = show.Hours(m, l.Since, l.Now)
 		perBar = (len(counts) + maxHourBars - 1) / maxHourBars
 	}
 	glyphs := []rune("·▁▂▃▄▅▆▇█")
@@ -159,7 +159,7 @@ func (b board) spark(m redislog.Message) string {
 }
 
 // hours spells when m came, as in "most at 04:00 (500); came 04:00–05:00, 13:00–now".
-func (b board) hours(m redislog.Message) string {
+func (l layout) hours(m redislog.Message) string {
 	var spans []string
 	start := m.Hours[0].Hour
 	for i, h := range m.Hours {
@@ -168,10 +168,10 @@ func (b board) hours(m redislog.Message) string {
 			continue
 		}
 		until := "now"
-		if end.Before(b.Now) {
+		if end.Before(l.Now) {
 			until = moment(end, start)
 		}
-		if spans = append(spans, moment(start, b.Now)+"–"+until); i+1 < len(m.Hours) {
+		if spans = append(spans, moment(start, l.Now)+"–"+until); i+1 < len(m.Hours) {
 			start = m.Hours[i+1].Hour
 		}
 	}
@@ -182,14 +182,14 @@ func (b board) hours(m redislog.Message) string {
 	if peak.Count < 2*median.Count || m.LowerBound && m.Variants > 1 {
 		return text
 	}
-	return fmt.Sprintf("most at %s (%d); %s", moment(peak.Hour, b.Now), peak.Count, text)
+	return fmt.Sprintf("most at %s (%d); %s", moment(peak.Hour, l.Now), peak.Count, text)
 }
 
 // causes returns the lines of m's main causes and of their examples.
-func (b board) causes(m redislog.Message) (cells []term.Cell) {
-	causes := show.MainCauses(m, b.fleets[m.Name], mainCauses)
+func (l layout) causes(m redislog.Message) (cells []term.Cell) {
+	causes := show.MainCauses(m, l.origins[m.Name], mainCauses)
 	if len(causes) == 0 && m.Example != nil {
-		return []term.Cell{b.example("└ ", m.Example)}
+		return []term.Cell{l.example("└ ", m.Example)}
 	}
 	digits := 0
 	for _, c := range causes {
@@ -200,20 +200,18 @@ func (b board) causes(m redislog.Message) (cells []term.Cell) {
 		if i == len(causes)-1 {
 			branch, trunk = "└", " "
 		}
-		cell := term.Cell{Text: fmt.Sprintf("%s %*d  %s", branch, digits, c.Count, c.Label), KeepEnd: true}
+		cell := term.Cell{Text: fmt.Sprintf("%s %*d  %s", branch, digits, c.Count, c.Label), KeepEnd: true, Note: c.Where, NoteStyle: term.Dim}
 		if c.Local {
-			cell.Note = &term.Cell{Text: c.Where, Style: term.Alarm}
-		} else if c.Where != "" {
-			cell.Note = &term.Cell{Text: c.Where, Style: term.Dim}
+			cell.NoteStyle = term.Alarm
 		}
 		if cells = append(cells, cell); c.Example != nil {
-			cells = append(cells, b.example(trunk+strings.Repeat(" ", digits+3), c.Example))
+			cells = append(cells, l.example(trunk+strings.Repeat(" ", digits+3), c.Example))
 		}
 	}
 	return cells
 }
 
-func (b board) example(indent string, l *redislog.Line) term.Cell {
-	at := clock(l.Time, !l.Time.IsZero() && !sameDay(l.Time, b.Now))
-	return term.Cell{Text: indent + at + " " + l.Message + pairs(term.Screen{}, l.Attrs), Style: term.Dim, Whole: true}
+func (l layout) example(indent string, line *redislog.Line) term.Cell {
+	at := clock(line.Time, otherDay(line.Time, l.Now))
+	return term.Cell{Text: indent + at + " " + line.Message + string(show.AppendPairs(nil, line.Attrs...)), Style: term.Dim, Whole: true}
 }

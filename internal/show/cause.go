@@ -21,27 +21,27 @@ type Cause struct {
 	Local          bool   // it sits on few origins, and the name has others
 }
 
-// Fleets counts the origins that each name is seen to have in messages.
-func Fleets(messages []redislog.Message) map[string]int {
-	seen, fleets := make(map[[2]string]bool), make(map[string]int)
+// CountOrigins returns how many origins each name is seen to have in messages.
+func CountOrigins(messages []redislog.Message) map[string]int {
+	seen, counts := make(map[[2]string]bool), make(map[string]int)
 	for _, m := range messages {
 		for _, c := range m.Causes {
 			for _, o := range c.Origins {
 				if pair := [2]string{m.Name, o.Name}; !seen[pair] {
 					seen[pair] = true
-					fleets[m.Name]++
+					counts[m.Name]++
 				}
 			}
 		}
 	}
-	return fleets
+	return counts
 }
 
-// MainCauses returns the n commonest causes of m, whose name has fleet origins, and
+// MainCauses returns the n commonest causes of m, whose name has so many origins, and
 // then one row for the rest and one for the unknown. Up to n more are listed if
 // they are local, since the one broken replica is seldom the commonest cause. It
 // returns nothing if all it could say is that no cause is known.
-func MainCauses(m redislog.Message, fleet, n int) []Cause {
+func MainCauses(m redislog.Message, origins, n int) []Cause {
 	var main []Cause
 	other := m.OtherCauses
 	for _, c := range m.Causes {
@@ -49,7 +49,7 @@ func MainCauses(m redislog.Message, fleet, n int) []Cause {
 		if c.Text == "" {
 			shown.Label = "(no cause logged)"
 		}
-		shown.Where, shown.Local = where(c, fleet)
+		shown.Where, shown.Local = where(c, origins)
 		if len(main) < n || shown.Local && len(main) < 2*n {
 			main = append(main, shown)
 		} else {
@@ -69,7 +69,7 @@ func MainCauses(m redislog.Message, fleet, n int) []Cause {
 }
 
 // where names the origins that have most of c, if they are few.
-func where(c redislog.Cause, fleet int) (text string, local bool) {
+func where(c redislog.Cause, origins int) (text string, local bool) {
 	var names []string
 	var sum int64
 	for _, o := range c.Origins[:min(len(c.Origins), fewOrigins)] {
@@ -77,14 +77,14 @@ func where(c redislog.Cause, fleet int) (text string, local bool) {
 		if float64(sum) < mostOf*float64(c.Count) {
 			continue
 		}
-		if len(names) > (fleet+1)/2 && len(names) > 1 {
+		if len(names) > (origins+1)/2 && len(names) > 1 {
 			break
 		}
 		if text = "on " + strings.Join(names, ", "); sum < c.Count {
 			text = fmt.Sprintf("%d%% %s", 100*sum/c.Count, text)
 		}
 		// A few records cannot be on many origins, whatever their cause.
-		return text, 2*len(names) <= fleet && c.Count > fewOrigins*int64(len(names))
+		return text, 2*len(names) <= origins && c.Count > fewOrigins*int64(len(names))
 	}
 	if len(c.Origins) < 2 {
 		return "", false

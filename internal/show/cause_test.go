@@ -43,8 +43,8 @@ func TestMainCauses(t *testing.T) {
 	}
 }
 
-func TestFleets(t *testing.T) {
-	check(t, "fleets", map[string]int{"api": 3, "web": 1}, Fleets([]redislog.Message{
+func TestCountOrigins(t *testing.T) {
+	check(t, "origins", map[string]int{"api": 3, "web": 1}, CountOrigins([]redislog.Message{
 		{Name: "api", Causes: []redislog.Cause{causeOn("x", 1), causeOn("y", 1, 1)}},
 		{Name: "api", Causes: []redislog.Cause{causeOn("z", 1, 1, 1)}},
 		{Name: "web", Causes: []redislog.Cause{causeOn("x", 1)}},

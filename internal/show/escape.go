@@ -64,6 +64,15 @@ func Value(v slog.Value) string {
 	return Text(v.String()) // JSON, which delimits itself
 }
 
+// AppendPairs appends " key=value" for each attribute, as a row shows them.
+func AppendPairs(b []byte, attrs ...slog.Attr) []byte {
+	for _, a := range attrs {
+		b = append(append(b, ' '), Word(a.Key)...)
+		b = append(append(b, '='), Value(a.Value)...)
+	}
+	return b
+}
+
 // Block is like [Text], but keeps the line breaks and indentation of a stack trace.
 func Block(s string) string {
 	lines := strings.Split(strings.ReplaceAll(s, "\r\n", "\n"), "\n")

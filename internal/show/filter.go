@@ -63,8 +63,9 @@ func ParseFilter(text string) (Filter, error) {
 
 func parseTerm(text string) (t term, rest string, err error) {
 	// A dash alone, or the two of --flag, are text.
-	if after, ok := strings.CutPrefix(text, "-"); ok && strings.IndexFunc(after, func(r rune) bool { return r != '-' && !unicode.IsSpace(r) }) == 0 {
-		t.not, text = true, after
+	negated := strings.HasPrefix(text, "-") && strings.IndexFunc(text, func(r rune) bool { return r != '-' && !unicode.IsSpace(r) }) == 1
+	if negated {
+		text = text[1:]
 	}
 	pair := keySyntax.FindStringSubmatch(text)
 	if pair != nil {
@@ -78,11 +79,11 @@ func parseTerm(text string) (t term, rest string, err error) {
 		value = unquote(typed)
 	}
 	if pair == nil {
-		t.text, t.anyCase = phrase(value)
+		t = phrase(value)
 	} else {
-		t.not = t.not != (pair[2] == "!=")
-		t.key, t.value, t.text = unquote(pair[1]), globOf(value), globOf(squeeze(pair[1]+"="+typed))
+		t = term{not: pair[2] == "!=", key: unquote(pair[1]), value: globOf(value), text: globOf(squeeze(pair[1] + "=" + typed))}
 	}
+	t.not = t.not != negated
 	return t, text[len(typed):], nil
 }
 
@@ -97,16 +98,12 @@ func unquote(s string) string {
 	return s[1 : len(s)-1]
 }
 
-func phrase(text string) (g glob, anyCase bool) {
-	return globOf(squeeze(text)), text == strings.ToLower(text)
+func phrase(text string) term {
+	return term{text: globOf(squeeze(text)), anyCase: text == strings.ToLower(text)}
 }
 
 // Phrase returns the filter for one phrase, in which only <*> is syntax.
-func Phrase(text string) Filter {
-	var t term
-	t.text, t.anyCase = phrase(text)
-	return Filter{terms: []term{t}}
-}
+func Phrase(text string) Filter { return Filter{terms: []term{phrase(text)}} }
 
 // ParsePair returns the filter for one key=value or key!=value, whose value needs
 // no quotes. Only an attribute can match it, or the message for the key msg.
@@ -159,11 +156,12 @@ type Row struct {
 // NewRow returns the row of l's message and attributes.
 func NewRow(l redislog.Line) *Row {
 	const usualBytes = 512
-	logged, shown := append(make([]byte, 0, usualBytes), l.Message...), append(make([]byte, 0, usualBytes), Text(l.Message)...)
+	logged := append(make([]byte, 0, usualBytes), l.Message...)
 	for _, a := range l.Attrs {
-		logged = append(append(append(append(logged, ' '), a.Key...), '='), a.Value.String()...)
-		shown = append(append(append(append(shown, ' '), Word(a.Key)...), '='), Value(a.Value)...)
+		logged = append(append(logged, ' '), a.Key...)
+		logged = append(append(logged, '='), a.Value.String()...)
 	}
+	shown := AppendPairs(append(make([]byte, 0, usualBytes), Text(l.Message)...), l.Attrs...)
 	r := &Row{message: l.Message, attrs: l.Attrs, texts: slices.Compact([]string{squeeze(string(logged)), squeeze(string(shown))})}
 	r.lowered = make([]string, len(r.texts))
 	for i, text := range r.texts {

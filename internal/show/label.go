@@ -2,44 +2,35 @@ package show
 
 import (
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/redislog/redislog"
 )
 
-// ago spells an age in one unit, as in "5m ago".
-func ago(d time.Duration) string {
+// Age says in one unit how long before now t was, as in "5m ago". Clocks may differ by a minute.
+func Age(t, now time.Time) string {
 	const day = 24 * time.Hour
-	switch {
+	switch d := now.Sub(t); {
+	case t.IsZero():
+		return "unknown"
+	case d < -time.Minute:
+		return "in the future"
 	case d < time.Minute:
 		return fmt.Sprintf("%ds ago", max(d, 0)/time.Second)
 	case d < time.Hour:
 		return fmt.Sprintf("%dm ago", d/time.Minute)
 	case d < 2*day:
 		return fmt.Sprintf("%dh ago", d/time.Hour)
-	}
-	return fmt.Sprintf("%dd ago", d/day)
-}
-
-// Age says roughly how long before now t was. Clocks may differ by a minute.
-func Age(t, now time.Time) string {
-	switch d := now.Sub(t); {
-	case t.IsZero():
-		return "unknown"
-	case d < -time.Minute:
-		return "in the future"
 	default:
-		return ago(d)
+		return fmt.Sprintf("%dd ago", d/day)
 	}
 }
 
 // Level returns l's severity and, if its level is not a usual one, that too:
 // "critical", but "info (INFO+2)".
 func Level(l redislog.Line) string {
-	switch l.Level {
-	case slog.LevelDebug, slog.LevelInfo, slog.LevelWarn, slog.LevelError, redislog.LevelCritical:
+	if l.Level == redislog.SeverityOf(l.Level).Level {
 		return l.Severity
 	}
 	return l.Severity + " (" + l.Level.String() + ")"

@@ -4,11 +4,10 @@ package demo
 
 import (
 	"context"
-	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -21,6 +20,7 @@ const (
 	payName = "demo-pay"
 
 	pace         = time.Second // between requests
+	orderEvery   = 3           // of the requests; the others are for an item
 	flushTimeout = 3 * time.Second
 	historyHours = 48
 
@@ -33,75 +33,63 @@ const (
 // Names returns the names that the demo logs under. It writes no other name's keys.
 func Names() []string { return []string{webName, payName} }
 
-// A Demo is a running shop.
+// A Demo is the shop, its HTTP server and its one customer.
 type Demo struct {
+	shop
 	handlers [len(processes)]*redislog.Handler
-	server   *http.Server
-	url      string
+	server   http.Server
 	client   http.Client
 	last     int // the number of the last request
 }
 
-// Start opens the shop on a loopback port, and returns when its past and its
-// first requests are in Redis. Its keys last as long as its past.
-func Start(ctx context.Context, client redis.UniversalClient, prefix string) (*Demo, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	d, start := newDemo(client, prefix), time.Now()
-	d.url = "http://" + listener.Addr().String()
-	live := shop{elapsed: func() time.Duration { return time.Since(start) }}
-	for i, h := range d.handlers {
-		live.loggers[i] = slog.New(h)
-	}
-	err = d.seed(ctx, start, historyHours)
-
-	d.server = &http.Server{Handler: live.routes(), ReadHeaderTimeout: flushTimeout}
-	go d.server.Serve(listener)
-	for err == nil && d.last < lastOrder {
-		err = d.visit(ctx)
-	}
-	if err == nil {
-		err = d.flush(ctx)
-	}
-	if err != nil {
-		d.Close()
-		return nil, err
-	}
-	return d, nil
-}
-
-func newDemo(client redis.UniversalClient, prefix string) *Demo {
+// New returns a closed shop that logs to client. Its keys last as long as its past.
+func New(client redis.UniversalClient, prefix string) *Demo {
 	d := &Demo{client: http.Client{Transport: new(http.Transport)}, last: lastOrder - burst}
 	for i, p := range processes {
 		d.handlers[i] = redislog.NewHandler(client, redislog.WithPrefix(prefix), redislog.WithName(p.name), redislog.WithOrigin(p.origin),
 			redislog.WithRetention(historyHours*time.Hour), redislog.WithFallback(nil),
 			redislog.WithBuffering(100*time.Millisecond), redislog.WithWaitLevel(redislog.LevelCritical))
+		d.loggers[i] = slog.New(backdated{d.handlers[i], &d.shop})
 	}
 	return d
 }
 
-// seed logs what the shop would have from the start of the hour so many hours ago.
-func (d *Demo) seed(ctx context.Context, now time.Time, hours int) error {
-	at, end := now.Truncate(time.Hour).Add(time.Duration(-hours)*time.Hour), now.Add(-burst*pace)
-	past := shop{elapsed: func() time.Duration { return at.Sub(now) }}
-	for i, h := range d.handlers {
-		past.loggers[i] = slog.New(backdated{h, &at})
+// Start opens the shop on a loopback port, and returns when its past and its first requests are in Redis.
+func (d *Demo) Start(ctx context.Context) error {
+	if err := d.replay(ctx, time.Now(), historyHours); err != nil {
+		return err
 	}
-	for ; at.Before(end); at = at.Add(pace) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	d.server = http.Server{Addr: listener.Addr().String(), Handler: d.routes(), ReadHeaderTimeout: flushTimeout}
+	go d.server.Serve(listener)
+	for d.last < lastOrder {
+		if err := d.visit(ctx); err != nil {
+			return err
+		}
+	}
+	return d.flush(ctx)
+}
+
+// replay logs what the shop would have from the start of the hour so many hours before now.
+func (d *Demo) replay(ctx context.Context, now time.Time, hours int) error {
+	d.start, d.past = now, now.Truncate(time.Hour).Add(time.Duration(-hours)*time.Hour)
+	for end := now.Add(-burst * pace); d.past.Before(end); d.past = d.past.Add(pace) {
 		// Redis counts only the two newest hours, so no process may lag behind the others.
-		if at.Equal(at.Truncate(time.Hour)) {
+		if d.past.Equal(d.past.Truncate(time.Hour)) {
 			if err := d.flush(ctx); err != nil {
 				return err
 			}
 		}
-		if n := d.last - int(end.Sub(at)/pace); n%orderEvery == 0 {
-			past.order(ctx, n)
+		if n := d.last - int(end.Sub(d.past)/pace); n%orderEvery == 0 {
+			d.order(ctx, n)
 		} else {
-			past.item(ctx, n)
+			d.item(ctx, n)
 		}
 	}
+	d.past = time.Time{}
 	return nil
 }
 
@@ -116,14 +104,14 @@ func (d *Demo) flush(ctx context.Context) error {
 	return nil
 }
 
-// backdated is a handler for records of the past.
+// backdated gives records the time of a shop's clock.
 type backdated struct {
 	slog.Handler
-	at *time.Time
+	shop *shop
 }
 
 func (b backdated) Handle(ctx context.Context, r slog.Record) error {
-	r.Time = *b.at
+	r.Time = b.shop.now()
 	return b.Handler.Handle(ctx, r)
 }
 
@@ -140,9 +128,11 @@ func (d *Demo) Run(ctx context.Context) {
 }
 
 func (d *Demo) visit(ctx context.Context) error {
-	d.last++
-	method, path := request(d.last)
-	r, err := http.NewRequestWithContext(ctx, method, d.url+path, nil)
+	method, path := http.MethodGet, "/items/"
+	if d.last++; d.last%orderEvery == 0 {
+		method, path = http.MethodPost, "/orders/"
+	}
+	r, err := http.NewRequestWithContext(ctx, method, "http://"+d.server.Addr+path+strconv.Itoa(d.last), nil)
 	if err != nil {
 		return err
 	}
@@ -150,8 +140,7 @@ func (d *Demo) visit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(io.Discard, response.Body)
-	return errors.Join(err, response.Body.Close())
+	return response.Body.Close()
 }
 
 // Close shuts the shop. It gives a failing Redis little time, since nothing of value is lost.

@@ -16,8 +16,8 @@ func TestTheStoryHoldsAtAnyTimeOfTheHour(t *testing.T) {
 		server, client := redistest.Mini(t)
 		now := time.Date(2025, 3, 4, 12, 0, 0, 0, time.UTC).Add(past)
 		server.SetTime(now)
-		d := newDemo(client, "")
-		if err := d.seed(t.Context(), now, 3); err != nil {
+		d := New(client, "")
+		if err := d.replay(t.Context(), now, 3); err != nil {
 			t.Fatal(err)
 		}
 		for _, h := range d.handlers {

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,8 +44,13 @@ var (
 // A shop is the service, with all its processes in one.
 type shop struct {
 	loggers [len(processes)]*slog.Logger
-	elapsed func() time.Duration // since the start of the demo; negative in its past
+	start   time.Time // of the demo
+	past    time.Time // the moment that is being replayed, or zero once the shop is live
 }
+
+func (s *shop) now() time.Time { return cmp.Or(s.past, time.Now()) }
+
+func (s *shop) elapsed() time.Duration { return s.now().Sub(s.start) }
 
 func (s *shop) routes() http.Handler {
 	mux := http.NewServeMux()
@@ -95,14 +101,4 @@ func (s *shop) order(ctx context.Context, id int) (status int) {
 	}
 	logger.InfoContext(ctx, "payment taken", "order", id, "cents", 499+id%40*100)
 	return http.StatusCreated
-}
-
-const orderEvery = 3
-
-// request returns the method and path of the nth request that the shop gets.
-func request(n int) (method, path string) {
-	if n%orderEvery == 0 {
-		return http.MethodPost, "/orders/" + strconv.Itoa(n)
-	}
-	return http.MethodGet, "/items/" + strconv.Itoa(n)
 }

@@ -2,7 +2,6 @@
 package term
 
 import (
-	"io"
 	"os"
 	"strings"
 	"unicode"
@@ -14,17 +13,13 @@ type Screen struct {
 	Columns int // zero if lines may be any length
 }
 
-// ScreenOf describes w, heeding NO_COLOR and TERM.
-func ScreenOf(w io.Writer, getenv func(string) string) Screen {
-	f, ok := w.(*os.File)
-	if !ok {
-		return Screen{}
-	}
+// ScreenOf describes f, heeding NO_COLOR and TERM.
+func ScreenOf(f *os.File, getenv func(string) string) Screen {
 	columns, isTerminal := size(f)
 	return Screen{isTerminal && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb", columns}
 }
 
-// A Style is the parameters of a Select Graphic Rendition sequence.
+// A Style is the numbers in the escape sequence that sets a colour or a weight.
 type Style string
 
 // These use only the terminal's own palette, so they suit light and dark themes.

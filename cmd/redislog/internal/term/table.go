@@ -21,8 +21,9 @@ type Cell struct {
 	Right bool // aligned to the right
 	Whole bool // never cut
 	// KeepEnd cuts the middle instead of the end, where a wrapped error has its root.
-	KeepEnd bool
-	Note    *Cell // follows the text of a row's last cell, and is never cut
+	KeepEnd   bool
+	Note      string // follows the text of a row's last cell, and is never cut
+	NoteStyle Style
 }
 
 // A Table is rows of cells. The first row has every column. A shorter one ends in
@@ -62,16 +63,14 @@ func (s Screen) Print(w io.Writer, table Table) {
 		room := s.Columns
 		for i, cell := range row {
 			text, note := show.Text(cell.Text), ""
-			if cell.Note != nil {
-				note = gap + show.Text(cell.Note.Text)
-				room -= Width(note)
-				note = s.Paint(cell.Note.Style, note)
+			if cell.Note != "" {
+				note = gap + show.Text(cell.Note)
 			}
 			padding := strings.Repeat(" ", max(widths[i]-Width(text), 0))
 			if i == len(row)-1 && s.Columns > 0 && !cell.Whole {
-				text = cut(text, max(room, leastRoom), cell.KeepEnd)
+				text = cut(text, max(room-Width(note), leastRoom), cell.KeepEnd)
 			}
-			if text = s.Paint(cell.Style, text) + note; cell.Right {
+			if text = s.Paint(cell.Style, text) + s.Paint(cell.NoteStyle, note); cell.Right {
 				line.WriteString(padding + text + gap)
 			} else {
 				line.WriteString(text + padding + gap)

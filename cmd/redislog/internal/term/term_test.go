@@ -28,7 +28,7 @@ func TestTableAlignsAndCutsByColumns(t *testing.T) {
 	Screen{Columns: 30}.Print(&b, Table{
 		{{Text: "日本"}, {Text: "1", Right: true}, {Text: strings.Repeat("語", 11)}},
 		{{Text: "\n"}, {Text: "22"}, {Text: strings.Repeat("x", 21), Whole: true}},
-		{{}, {Text: "dial tcp: connect: connection refused", KeepEnd: true, Note: &Cell{Text: "a"}}},
+		{{}, {Text: "dial tcp: connect: connection refused", KeepEnd: true, Note: "a"}},
 	})
 	if diff := cmp.Diff("日本   1  語語語語語語語語語…\n\\n    22  xxxxxxxxxxxxxxxxxxxxx\n      dial … refused  a\n", b.String()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -1,12 +1,103 @@
 package main
 
+// What --json prints. Scripts rely on these names, which docs/command.md lists.
+
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"io"
+	"log/slog"
 	"math"
 	"time"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/show"
 )
+
+// printEach prints a line of JSON for each item.
+func printEach[T, J any](c *console, items []T, jsonOf func(T) J) error {
+	e := newEncoder(show.JSONLines(c.out))
+	for _, item := range items {
+		if err := e.Encode(jsonOf(item)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	e := json.NewEncoder(w)
+	e.SetEscapeHTML(false)
+	return e
+}
+
+type lineJSON struct {
+	Name     string    `json:"name"`
+	Severity string    `json:"severity"`
+	Time     time.Time `json:"time,omitzero"`
+	Level    string    `json:"level"`
+	Message  string    `json:"message"`
+	Attrs    attrsJSON `json:"attrs"`
+	Skipped  int64     `json:"skipped,omitzero"`
+	Raw      string    `json:"raw"`
+}
+
+func jsonOfLine(l *redislog.Line) *lineJSON {
+	if l == nil {
+		return nil
+	}
+	at := l.Time
+	if _, err := at.MarshalJSON(); err != nil {
+		at = at.UTC() // Go parses zone offsets that it refuses to write
+	}
+	return &lineJSON{l.Name, l.Severity, at, l.Level.String(), l.Message, l.Attrs, l.Skipped, l.Raw}
+}
+
+// attrsJSON is an object that keeps its order.
+type attrsJSON []slog.Attr
+
+func (attrs attrsJSON) MarshalJSON() ([]byte, error) {
+	b := bytes.NewBufferString("{")
+	e := newEncoder(b)
+	for i, a := range attrs {
+		if i > 0 {
+			b.WriteByte(',')
+		}
+		e.Encode(a.Key) // a string cannot fail
+		b.WriteByte(':')
+		if err := e.Encode(a.Value.Any()); err != nil {
+			return nil, err
+		}
+	}
+	return append(b.Bytes(), '}'), nil
+}
+
+type serviceJSON struct {
+	Name        string           `json:"name"`
+	LastSeen    time.Time        `json:"last_seen,omitzero"`
+	Hour        time.Time        `json:"hour"`
+	Counts      map[string]int64 `json:"counts"`
+	LowerBounds []string         `json:"lower_bounds,omitempty"`
+}
+
+func jsonOfService(s redislog.Service) serviceJSON {
+	j := serviceJSON{Name: s.Name, LastSeen: s.LastLogged.UTC(), Hour: s.Hour, Counts: make(map[string]int64)}
+	for _, t := range s.Totals {
+		if j.Counts[t.Severity] = t.Count; t.LowerBound {
+			j.LowerBounds = append(j.LowerBounds, t.Severity)
+		}
+	}
+	return j
+}
+
+type findingJSON struct {
+	Status  redislog.Status `json:"status"`
+	Check   string          `json:"check"`
+	Subject string          `json:"subject"`
+	Seen    string          `json:"seen"`
+	Remedy  string          `json:"remedy,omitzero"`
+}
 
 type messageJSON struct {
 	Name               string         `json:"name"`
@@ -56,7 +147,7 @@ func jsonOfMessage(m redislog.Message, r redislog.Ranking) messageJSON {
 	j := messageJSON{
 		Name: m.Name, Severity: m.Severity, Message: m.Text, Pattern: m.Pattern, Hour: cmp.Or(r.Since, r.Hour),
 		New: m.New, Trend: m.Trend, TrendSince: m.TrendSince, FirstSeen: m.FirstSeen, LastSeen: m.LastSeen,
-		Minutes: m.Minutes, OtherCauses: m.OtherCauses, UnknownCauses: m.UnknownCauses, Example: jsonOfExample(m.Example),
+		Minutes: m.Minutes, OtherCauses: m.OtherCauses, UnknownCauses: m.UnknownCauses, Example: jsonOfLine(m.Example),
 	}
 	if m.Hour.Equal(r.Hour) || !r.Since.IsZero() {
 		j.Count, j.LowerBound = m.Count, m.LowerBound
@@ -77,14 +168,7 @@ func jsonOfMessage(m redislog.Message, r redislog.Ranking) messageJSON {
 		for i, o := range c.Origins {
 			origins[i] = originJSON{o.Name, o.Count}
 		}
-		j.Causes = append(j.Causes, causeJSON{c.Text, c.Count, origins, jsonOfExample(c.Example)})
+		j.Causes = append(j.Causes, causeJSON{c.Text, c.Count, origins, jsonOfLine(c.Example)})
 	}
 	return j
-}
-
-func jsonOfExample(l *redislog.Line) *lineJSON {
-	if l == nil {
-		return nil
-	}
-	return jsonOfLine(*l)
 }
