@@ -41,7 +41,7 @@ type Config struct {
 }
 
 // A Store writes the batches of one handler. It is not safe for concurrent
-// use, and all calls must pass the same context.
+// use, and every Write must be given the same context.
 type Store struct {
 	Config
 	routed    bool // the client picks a server by key
@@ -226,6 +226,8 @@ func (s *Store) Close(ctx context.Context) {
 		stream.merge.wait(ctx)
 	}
 	if s.marker.Spent != "" {
-		_ = own(s.bounded(ctx), func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() }) // or it expires
+		var remove chore // if it fails, the marker expires
+		remove.start(ctx, s, func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() })
+		remove.wait(ctx)
 	}
 }

@@ -3,8 +3,8 @@ package writer
 import (
 	"io"
 	"log/slog"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog/internal/line"
@@ -20,20 +20,17 @@ type Fallback struct {
 	lines, notices io.Writer
 	name           string
 
-	mu        sync.Mutex
-	queue     []entry
-	bytes     int           // in queue
-	unwritten int           // in queue, or being written
-	draining  chan struct{} // if not nil, closed when the goroutine has written all
+	unwritten atomic.Int64 // bytes that are queued, or being written
+	writing   sync.Mutex
 
-	writing sync.Mutex
-	spare   []entry
-	buf     []byte
+	mu      sync.Mutex
+	queue   []entry
+	flushed chan struct{} // if not nil, a goroutine is about to flush, and the next flush closes it
 }
 
 type entry struct {
-	line.Line
-	notice bool
+	out  io.Writer
+	line []byte
 }
 
 // NewFallback returns a Fallback for the application name. It never calls Write twice at once.
@@ -41,30 +38,23 @@ func NewFallback(lines, notices io.Writer, name string) *Fallback {
 	return &Fallback{lines: lines, notices: notices, name: name}
 }
 
-func (f *Fallback) push(l *line.Line, notice bool) {
+func (f *Fallback) push(out io.Writer, l *line.Line) {
+	if out == io.Discard {
+		return
+	}
+	e := entry{out, append(l.Append(nil), '\n')}
+	f.unwritten.Add(int64(len(e.line)))
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.queue = slices.Grow(f.queue, 1)[:len(f.queue)+1] // an entry that was there lends its memory
-	e := &f.queue[len(f.queue)-1]
-	e.Set(l)
-	e.notice = notice
-	f.bytes += l.Size()
-	f.unwritten++
+	f.queue = append(f.queue, e)
 }
 
 // add queues the line of a call, which must then flush.
-func (f *Fallback) add(l *line.Line) {
-	if f.lines != io.Discard {
-		f.push(l, false)
-	}
-}
+func (f *Fallback) add(l *line.Line) { f.push(f.lines, l) }
 
 // offer queues a line that no call will wait for.
 func (f *Fallback) offer(l *line.Line) {
-	f.mu.Lock()
-	full := f.bytes > maxQueuedBytes
-	f.mu.Unlock()
-	if !full {
+	if f.unwritten.Load() <= maxQueuedBytes {
 		f.add(l)
 		f.drain()
 	}
@@ -80,7 +70,7 @@ func (f *Fallback) notice(level slog.Level, message string, cause error, attrs .
 	r.AddAttrs(attrs...)
 	var l line.Line
 	l.Render(line.Plain, &r)
-	f.push(&l, true)
+	f.push(f.notices, &l)
 	f.drain()
 }
 
@@ -95,32 +85,22 @@ func (f *Fallback) Pass(l *line.Line, patience time.Duration) {
 	f.await(patience)
 }
 
-// drain makes sure that a goroutine is writing what is queued, and returns nil if nothing is.
+// drain has a goroutine flush, and returns a channel that is closed once it has.
 func (f *Fallback) drain() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.draining == nil && f.unwritten > 0 {
-		f.draining = make(chan struct{})
-		go func() {
-			for more := true; more; {
-				f.flush()
-				f.mu.Lock()
-				if more = f.unwritten > 0; !more {
-					close(f.draining)
-					f.draining = nil
-				}
-				f.mu.Unlock()
-			}
-		}()
+	if f.flushed == nil {
+		f.flushed = make(chan struct{})
+		go f.flush()
 	}
-	return f.draining
+	return f.flushed
 }
 
 // await returns when all that is queued has been written, or after patience.
 func (f *Fallback) await(patience time.Duration) {
-	if drained := f.drain(); drained != nil {
+	if f.unwritten.Load() > 0 {
 		select {
-		case <-drained:
+		case <-f.drain():
 		case <-time.After(patience):
 		}
 	}
@@ -131,30 +111,21 @@ func (f *Fallback) flush() {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	f.mu.Lock()
-	entries := f.queue
-	f.queue, f.spare, f.bytes = f.spare, nil, 0
+	entries, flushed := f.queue, f.flushed
+	f.queue, f.flushed = nil, nil
 	f.mu.Unlock()
-	defer func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.unwritten -= len(entries)
-	}()
 
-	for i := range entries {
-		out := f.lines
-		if entries[i].notice {
-			out = f.notices
-		}
-		f.buf = append(entries[i].Append(f.buf[:0]), '\n')
-		write(out, f.buf)
+	for _, e := range entries {
+		e.write()
+		f.unwritten.Add(-int64(len(e.line)))
 	}
-	if cap(entries) <= 16 {
-		f.spare = entries[:0]
+	if flushed != nil {
+		close(flushed)
 	}
 }
 
 // write ignores an error, and a panic, since there is nowhere left to report to.
-func write(out io.Writer, line []byte) {
+func (e entry) write() {
 	defer func() { _ = recover() }()
-	_, _ = out.Write(line)
+	_, _ = e.out.Write(e.line)
 }

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,12 +24,6 @@ var errClosed = errors.New("the handler is closed")
 type loss struct {
 	cause    error  // of the latest
 	reported uint64 // how many of them Flush or Close has told of
-}
-
-// closing is the state of a writer on which Close has been called.
-type closing struct {
-	last   uint64 // the number of the last record before it
-	tidied bool   // the store has been closed
 }
 
 func (w *Writer) drop(n uint64, cause error) {
@@ -58,36 +53,41 @@ func (w *Writer) Close(ctx context.Context) error {
 	}
 	defer w.fallback.await(lastWords)
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closing == nil {
-		w.closing = &closing{last: w.stats.Accepted}
+	if !w.closing {
+		w.closing, w.last = true, w.stats.Accepted
 	}
 	reported := w.loss.reported
-	err := w.flush(ctx, w.closing.last)
-	if err == nil && w.ctx.Err() == nil && w.closing.last > 0 {
-		w.rouse()
-		// The records are in, so the store's tidying is not worth a long wait, nor an error.
+	err := w.flush(ctx, w.last)
+	idle := w.stop() && err == nil
+	err = cmp.Or(err, w.reportLoss(reported, w.stats.Dropped-(w.stats.Accepted-w.last)))
+	w.mu.Unlock()
+
+	if idle {
+		// The records are in, so the store's tidying is not worth a long wait.
 		ctx, cancel := context.WithTimeout(ctx, w.gate.timeout)
 		defer cancel()
-		w.waitWhile(ctx, func() bool { return w.running })
-	}
-	if w.ctx.Err() == nil {
-		w.spill(nil)
-		w.release(math.MaxUint64)
-		w.drop(w.pending(), errClosed)
-		w.cancel()
-		if w.running {
-			w.rouse()
-		}
-		if w.deadline.timer != nil {
-			w.deadline.timer.Stop()
-		}
-		w.notify()
-	}
-	if lost := w.reportLoss(reported, w.stats.Dropped-(w.stats.Accepted-w.closing.last)); err == nil {
-		err = lost
+		w.store.Close(ctx)
 	}
 	return err
+}
+
+// stop drops what is held and ends the goroutine. It reports false if that had been done.
+func (w *Writer) stop() bool {
+	if w.ctx.Err() != nil {
+		return false
+	}
+	w.spill(nil)
+	w.release(math.MaxUint64)
+	w.drop(w.pending(), errClosed)
+	w.cancel()
+	if w.running {
+		w.rouse()
+	}
+	if w.deadline.timer != nil {
+		w.deadline.timer.Stop()
+	}
+	w.progress.Broadcast()
+	return true
 }
 
 // reportLoss returns an error if more records have been dropped than had been reported.
@@ -104,13 +104,21 @@ func (w *Writer) reportLoss(reported, dropped uint64) error {
 func (w *Writer) flush(ctx context.Context, last uint64) error {
 	unwritten := func() bool { return w.ctx.Err() == nil && w.oldest(true) <= last }
 	if unwritten() && ctx.Err() == nil {
-		w.schedule.backoff, w.schedule.due = time.Time{}, time.Now()
+		w.backoff.until = time.Time{}
 		for i := range w.queues {
-			w.queues[i].recheck = time.Time{}
+			w.queues[i].frozen.due = time.Time{}
 		}
-		w.rouse()
+		w.hurry()
+		defer context.AfterFunc(ctx, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.progress.Broadcast()
+		})()
+		for unwritten() && ctx.Err() == nil {
+			w.progress.Wait()
+		}
 	}
-	if w.waitWhile(ctx, unwritten); !unwritten() {
+	if !unwritten() {
 		return nil
 	}
 	err := fmt.Errorf("redislog: unwritten records: %d: %w", w.pending(), ctx.Err())
@@ -118,27 +126,4 @@ func (w *Writer) flush(ctx context.Context, last uint64) error {
 		err = fmt.Errorf("%w: %w", err, cause)
 	}
 	return err
-}
-
-func (w *Writer) waitWhile(ctx context.Context, cond func() bool) {
-	for cond() && ctx.Err() == nil {
-		if w.progress == nil {
-			w.progress = make(chan struct{})
-		}
-		progress := w.progress
-		w.mu.Unlock()
-		select {
-		case <-progress:
-		case <-ctx.Done():
-		}
-		w.mu.Lock()
-	}
-}
-
-// notify wakes Flush and Close.
-func (w *Writer) notify() {
-	if w.progress != nil {
-		close(w.progress)
-		w.progress = nil
-	}
 }

@@ -22,17 +22,15 @@ const (
 // A loop is the writer's goroutine, and the state that only it touches.
 type loop struct {
 	*Writer
-	timer    *time.Timer
-	timerFor time.Time // zero if it is not running
-	parts    []*store.Part
-	began    time.Time // when parts were taken
-	awaited  bool      // whether a call was waiting then
-	closed   int       // how many of the latest errors were redis.ErrClosed
+	timer   *time.Timer
+	parts   []*store.Part
+	began   time.Time // when parts were taken
+	awaited bool      // whether a call was waiting then
+	closed  int       // how many of the latest errors were redis.ErrClosed
 }
 
 func (w *Writer) run() {
-	l := loop{Writer: w, timer: time.NewTimer(time.Hour)}
-	defer l.timer.Stop()
+	l := loop{Writer: w, timer: time.NewTimer(linger)}
 	for l.next() {
 		l.settle(w.store.Write(w.ctx, l.parts))
 	}
@@ -43,44 +41,39 @@ func (w *Writer) run() {
 func (l *loop) next() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for idleEnd := time.Now().Add(linger); ; {
-		now := time.Now()
-		due, ok := l.nextDue(now)
-		switch {
-		case ok && !due.After(now):
+	now := time.Now()
+	for idleEnd := now.Add(linger); l.ctx.Err() == nil; now = time.Now() {
+		due, ok := l.nextDue()
+		if !ok {
+			due = idleEnd
+		}
+		if due.After(now) {
+			l.sleep(due.Sub(now))
+		} else if ok {
 			l.take(now)
 			return true
-		case ok:
-			l.sleep(due)
-		case l.closing == nil && now.Before(idleEnd):
-			l.sleep(idleEnd)
-		default:
-			l.closeStore()
-			l.running, l.schedule.due = false, time.Time{}
-			l.notify()
-			return false
+		} else {
+			break
 		}
 	}
+	l.running = false
+	return false
 }
 
-// sleep lets go of the lock until t or sooner.
-func (l *loop) sleep(t time.Time) {
+// sleep lets go of the lock for d, or until the goroutine is roused.
+func (l *loop) sleep(d time.Duration) {
 	l.mu.Unlock()
 	defer l.mu.Lock()
-	if l.timerFor.IsZero() || t.Before(l.timerFor) {
-		l.timerFor = t
-		l.timer.Reset(time.Until(t))
-	}
+	l.timer.Reset(d)
 	select {
 	case <-l.wake:
 	case <-l.timer.C:
-		l.timerFor = time.Time{}
 	}
 }
 
 // take freezes what is pending and collects all that is frozen.
 func (l *loop) take(now time.Time) {
-	l.parts, l.began, l.awaited, l.schedule.due = l.parts[:0], now, len(l.waiters) > 0, time.Time{}
+	l.parts, l.began, l.awaited = l.parts[:0], now, len(l.waiters) > 0
 	// Freezing more while Redis is failing would only let the backlog double.
 	retrying := l.failure != nil && slices.ContainsFunc(l.queues, func(q queue) bool {
 		return q.frozen.Len() > 0 && q.blocked == nil
@@ -89,10 +82,9 @@ func (l *loop) take(now time.Time) {
 		q := &l.queues[i]
 		if q.frozen.Len() == 0 && q.pending.Len() > 0 && !retrying {
 			q.frozen, q.pending = q.pending, q.frozen
-			q.part = store.Part{Severity: i, Batch: q.frozen.Batch}
+			q.part, q.frozen.due = store.Part{Severity: i, Batch: q.frozen.Batch}, time.Time{}
 		}
-		q.behind = q.pending.Len() > 0
-		if q.frozen.Len() > 0 && (q.blocked == nil || !now.Before(q.recheck)) {
+		if q.frozen.Len() > 0 && !q.frozen.due.After(now) {
 			l.parts = append(l.parts, &q.part)
 		}
 	}
@@ -114,11 +106,11 @@ func (l *loop) settle(err error) {
 		l.settlePart(p, now)
 	}
 	if l.failure = err; err == nil {
-		l.schedule.failures, l.schedule.backoff = 0, time.Time{}
+		l.backoff = backoff{}
 		l.gate.wrote(now.Sub(l.began), l.store.RoundTrip(), l.awaited, now)
 		l.noteSuccess(now)
 	} else {
-		l.schedule.backOff(now)
+		l.backoff.fail(now)
 		l.explainFailure(now)
 		l.checkBy(l.deadline.unconfirmed.Add(l.gate.timeout))
 	}
@@ -132,7 +124,7 @@ func (l *loop) settle(err error) {
 		l.deadline.unconfirmed = time.Time{}
 	}
 	l.release(l.oldest(false))
-	l.notify()
+	l.progress.Broadcast()
 }
 
 // abandon drops all that is held, and ends the retries.
@@ -145,15 +137,5 @@ func (l *loop) abandon(now time.Time) {
 		l.queues[i].frozen.Reset()
 		l.queues[i].pending.Reset()
 	}
-	l.schedule.failures = 1 // later records are dropped soon, but not in a busy loop
-}
-
-// closeStore has the store tidy up, if Close is waiting for that.
-func (l *loop) closeStore() {
-	if c := l.closing; c != nil && !c.tidied && l.ctx.Err() == nil {
-		c.tidied = true
-		l.mu.Unlock()
-		defer l.mu.Lock()
-		l.store.Close(l.ctx)
-	}
+	l.backoff.failures = 1 // later records are dropped soon, but not in a busy loop
 }

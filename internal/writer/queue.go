@@ -14,30 +14,33 @@ const recheckInterval = 500 * time.Millisecond
 
 // A queue is the records of one severity, so that trouble with its keys stops no other.
 type queue struct {
-	pending numbered
-	frozen  numbered // being written: it cannot grow, since Redis may already have it
+	pending queued
+	frozen  queued // being written: it cannot grow, since Redis may already have it
 	part    store.Part
-	behind  bool      // pending fell due while it could not be frozen
-	blocked error     // a key is someone else's
-	recheck time.Time // when to look at that key again
+	blocked error // a key is someone else's
 }
 
-// numbered is a batch and the number of its first record.
-type numbered struct {
+// A queued is a batch and its place in the order of writing.
+type queued struct {
 	*batch.Batch
-	first uint64
+	first uint64    // the number of its first record
+	due   time.Time // when it is to be written; zero for at once
+}
+
+// oldest returns the batch that is written next, which may be empty.
+func (q *queue) oldest() *queued {
+	if q.frozen.Len() > 0 {
+		return &q.frozen
+	}
+	return &q.pending
 }
 
 // oldest returns the number of the oldest record that is not yet written.
 func (w *Writer) oldest(withBlocked bool) uint64 {
 	oldest := uint64(math.MaxUint64)
 	for i := range w.queues {
-		switch q := &w.queues[i]; {
-		case q.blocked != nil && !withBlocked:
-		case q.frozen.Len() > 0:
-			oldest = min(oldest, q.frozen.first)
-		case q.pending.Len() > 0:
-			oldest = min(oldest, q.pending.first)
+		if q := &w.queues[i]; q.oldest().Len() > 0 && (withBlocked || q.blocked == nil) {
+			oldest = min(oldest, q.oldest().first)
 		}
 	}
 	return oldest
@@ -54,7 +57,7 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 			w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; its lines go to the fallback until it is gone", p.Foreign)
 			w.spill(q)
 		}
-		q.blocked, q.recheck = p.Foreign, now.Add(recheckInterval)
+		q.blocked, q.frozen.due = p.Foreign, now.Add(recheckInterval)
 	} else if p.Done && q.blocked != nil {
 		q.blocked = nil
 		w.fallback.notice(slog.LevelInfo, "the key has recovered; logging to it again", nil)

@@ -65,15 +65,16 @@ type Writer struct {
 	stats    Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.
 	queues   []queue
 	waiters  []*waiter // oldest first
-	schedule schedule
+	backoff  backoff
 	deadline deadline
 	gate     gate
 	trouble  trouble
 	failure  error // of the last write, if it failed
 	loss     loss
 	running  bool
-	closing  *closing
-	progress chan struct{} // if not nil, closed at the next change that Flush or Close waits for
+	closing  bool
+	last     uint64    // if so, the number of the last record before Close
+	progress sync.Cond // of what Flush and Close wait for
 }
 
 // New returns a Writer, and starts nothing.
@@ -86,6 +87,7 @@ func New(cfg Config) *Writer {
 		queues:   make([]queue, cfg.Severities),
 		gate:     gate{timeout: cfg.Timeout},
 	}
+	w.progress.L = &w.mu
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	for i := range w.queues {
 		w.queues[i].pending.Batch = batch.New(cfg.Limit)
@@ -99,7 +101,7 @@ func New(cfg Config) *Writer {
 func (w *Writer) Add(r *batch.Record, call Call) {
 	w.mu.Lock()
 	q := &w.queues[call.Severity]
-	if !call.Waits && !w.backlogged(q) && w.closing == nil {
+	if !call.Waits && !w.backlogged(q) && !w.closing {
 		w.accept(q, r, true)
 		w.mu.Unlock()
 		return
@@ -121,7 +123,7 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 // admit takes a record that is not simply held. It returns the waiter, if the
 // call is to wait, and whether the line has been queued for the fallback.
 func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverted bool) {
-	if w.closing != nil {
+	if w.closing {
 		w.stats.Accepted++
 		w.drop(1, errClosed)
 		w.fallback.add(&r.Line)
@@ -149,7 +151,7 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 		q.pending.Shed(nil)
 	}
 	if call.Waits {
-		w.writeBy(now)
+		w.hurry()
 	}
 	// An urgent call whose own queue is blocked still takes the other queues along.
 	othersPending := w.oldest(false) <= w.stats.Accepted
@@ -166,9 +168,9 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 func (w *Writer) accept(q *queue, r *batch.Record, held bool) {
 	w.stats.Accepted++
 	if q.pending.Len() == 0 {
-		q.pending.first = w.stats.Accepted
 		// A tenth of the interval is left for the write itself.
-		w.writeBy(time.Now().Add(w.interval - w.interval/10))
+		q.pending.first, q.pending.due = w.stats.Accepted, time.Now().Add(w.interval-w.interval/10)
+		w.rouse()
 	}
 	q.pending.Add(r, held)
 }
