@@ -29,7 +29,19 @@ type Format struct {
 // NewFormat returns the format of a slog.JSONHandler with these options. With
 // keepAttrs, it keeps the attributes of WithAttrs for [Format.Redacted].
 func NewFormat(opts slog.HandlerOptions, keepAttrs bool) *Format {
-	return &Format{json: slog.NewJSONHandler(echo{}, &opts), replace: opts.ReplaceAttr, keepAttrs: keepAttrs}
+	replace := opts.ReplaceAttr
+	if replace != nil {
+		// slog would put a level through encoding/json, for a fifth of the line's cost and the same text.
+		opts.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
+			if a = replace(groups, a); a.Value.Kind() == slog.KindAny {
+				if level, ok := a.Value.Any().(slog.Level); ok {
+					a.Value = slog.StringValue(level.String())
+				}
+			}
+			return a
+		}
+	}
+	return &Format{json: slog.NewJSONHandler(echo{}, &opts), replace: replace, keepAttrs: keepAttrs}
 }
 
 // Plain is the format with no options.
