@@ -138,20 +138,6 @@ func TestAnHoursKeysShareAFixedDeadline(t *testing.T) {
 	check(t, "after a later write", want, deadlines())
 }
 
-// beforeExec is a go-redis hook that runs before each transaction of the hour guard.
-type beforeExec func()
-
-func (beforeExec) DialHook(next redis.DialHook) redis.DialHook          { return next }
-func (beforeExec) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
-func (f beforeExec) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if slices.ContainsFunc(cmds, func(c redis.Cmder) bool { return c.Name() == "lpush" }) {
-			f()
-		}
-		return next(ctx, cmds)
-	}
-}
-
 func TestRotationThatLosesItsWatchIsRetried(t *testing.T) {
 	onBothServers(t, func(t *testing.T, client *redis.Client) {
 		now := redistest.ThisHour()
@@ -161,12 +147,13 @@ func TestRotationThatLosesItsWatchIsRetried(t *testing.T) {
 		attempts := 0
 		hooked := redis.NewClient(&redis.Options{Addr: client.Options().Addr})
 		defer hooked.Close()
-		hooked.AddHook(beforeExec(func() {
+		hooked.AddHook(redistest.AroundWrite(func(_ []redis.Cmder, send func() error) error {
 			if attempts++; attempts == 1 {
 				done := make(chan struct{})
 				go func() { logAt(rival, now, "rival"); close(done) }()
 				<-done
 			}
+			return send()
 		}))
 		logAt(newHandler(t, hooked), now, "ours")
 

@@ -3,7 +3,6 @@ package faulttest
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,21 +14,6 @@ import (
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-// aroundWrite is a hook that takes over each pipeline that has lines.
-type aroundWrite func(cmds []redis.Cmder, send func() error) error
-
-func (aroundWrite) DialHook(next redis.DialHook) redis.DialHook          { return next }
-func (aroundWrite) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
-
-func (f aroundWrite) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if slices.ContainsFunc(cmds, func(c redis.Cmder) bool { return c.Name() == "lpush" }) {
-			return f(cmds, func() error { return next(ctx, cmds) })
-		}
-		return next(ctx, cmds)
-	}
-}
-
 // The original is kept back while its retry, many more writes and Close go by.
 func TestOriginalThatArrivesLongAfterItsRetryCountsOnce(t *testing.T) {
 	t.Parallel()
@@ -38,7 +22,7 @@ func TestOriginalThatArrivesLongAfterItsRetryCountsOnce(t *testing.T) {
 	admin, client := server.Client(), server.Client()
 	var original []redis.Cmder
 	var keepNext atomic.Bool
-	client.AddHook(aroundWrite(func(cmds []redis.Cmder, send func() error) error {
+	client.AddHook(redistest.AroundWrite(func(cmds []redis.Cmder, send func() error) error {
 		if keepNext.Swap(false) {
 			original = cmds
 			return context.DeadlineExceeded
@@ -68,7 +52,7 @@ func TestHookThatSendsAPipelineTwiceCountsOnce(t *testing.T) {
 	client := server.Client()
 	a, now := newApp(t, client, patient), time.Now().UTC().Truncate(time.Hour)
 	a.log(slog.LevelInfo, now)
-	client.AddHook(aroundWrite(func(cmds []redis.Cmder, send func() error) error {
+	client.AddHook(redistest.AroundWrite(func(cmds []redis.Cmder, send func() error) error {
 		if cmds[0].Name() != "multi" { // a transaction of go-redis's own has no fence
 			send()
 		}
@@ -90,7 +74,7 @@ func TestWriteDelayedAcrossTheHourCountsInItsOwn(t *testing.T) {
 	a.log(slog.LevelInfo, earlier)
 
 	var delayed atomic.Bool
-	client.AddHook(aroundWrite(func(_ []redis.Cmder, send func() error) error {
+	client.AddHook(redistest.AroundWrite(func(_ []redis.Cmder, send func() error) error {
 		if !delayed.Swap(true) {
 			server.SetTime(next)
 			done := make(chan int)

@@ -182,19 +182,6 @@ func TestFlushAndCloseKeepTheirDeadline(t *testing.T) {
 	}
 }
 
-// attempts is a hook that counts the commands and pipelines given to a client.
-type attempts struct{ atomic.Int64 }
-
-func (*attempts) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (a *attempts) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error { a.Add(1); return next(ctx, cmd) }
-}
-
-func (a *attempts) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error { a.Add(1); return next(ctx, cmds) }
-}
-
 // These faults are answered at once, so only the handler can space its retries.
 func TestRetriesBackOffHoweverMuchIsLogged(t *testing.T) {
 	redistest.Long(t)
@@ -203,8 +190,8 @@ func TestRetriesBackOffHoweverMuchIsLogged(t *testing.T) {
 		inBothModes(t, fault, func(t *testing.T, mode redislog.Option) {
 			server := redistest.Start(t)
 			do(server.Client(), fault)
-			client, sent := server.Client(), new(attempts)
-			client.AddHook(sent)
+			client, sent := server.Client(), new(atomic.Int64)
+			client.AddHook(redistest.Before(func([]redis.Cmder) error { sent.Add(1); return nil }))
 			a := newApp(t, client, mode)
 			a.log(slog.LevelError, later)
 

@@ -80,7 +80,7 @@ func TestTheDocumentedACLsWorkAndAllowNoMore(t *testing.T) {
 			}
 			logger, reader := as("logger"), redislog.NewReader(as("reader"))
 			tc.admin.ACLLogReset(ctx)
-			logger.AddHook(pipelines(func(cmds []redis.Cmder) error {
+			logger.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
 				for _, cmd := range cmds {
 					sent.Store("+"+cmd.Name(), true)
 				}

@@ -76,7 +76,7 @@ func TestFirstWriteAndRotationAreTwoRoundTrips(t *testing.T) {
 	t.Parallel()
 	now, client := redistest.ThisHour(), redistest.Start(t).Client()
 	var trips []string
-	client.AddHook(pipelines(func(cmds []redis.Cmder) error {
+	client.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
 		if text := fmt.Sprint(cmds); strings.Contains(text, ":app:") {
 			trips = append(trips, cmds[0].Name())
 		}
@@ -126,7 +126,7 @@ func TestWritersTakeTurnsToPrune(t *testing.T) {
 	var reads atomic.Int64
 	spread(writers, writers, func(w int) {
 		client := server.Client()
-		client.AddHook(pipelines(func(cmds []redis.Cmder) error {
+		client.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
 			if cmds[0].Name() == "zrevrange" {
 				reads.Add(1)
 			}
@@ -140,29 +140,6 @@ func TestWritersTakeTurnsToPrune(t *testing.T) {
 	const needed = writers * each / 200
 	if t.Logf("%d whole-set reads, where %d would do", reads.Load(), needed); reads.Load() == 0 || reads.Load() > 3*needed {
 		t.Error("want at most three times as many")
-	}
-}
-
-// pipelines is a hook that sees each command or pipeline, and may refuse it.
-type pipelines func([]redis.Cmder) error
-
-func (pipelines) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (p pipelines) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if err := p([]redis.Cmder{cmd}); err != nil {
-			return err
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (p pipelines) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if err := p(cmds); err != nil {
-			return err
-		}
-		return next(ctx, cmds)
 	}
 }
 
@@ -193,7 +170,7 @@ func TestNoWatchIsLeftWhereverAWriteIsCutOff(t *testing.T) {
 			}
 			client := connect(t, options)
 			if byHook {
-				client.AddHook(pipelines(func(cmds []redis.Cmder) error {
+				client.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
 					if slices.Contains([]string{"hello", "client"}, cmds[0].Name()) {
 						return nil
 					}
