@@ -27,23 +27,15 @@ type Node struct {
 // NodeOf returns the Node of key. A routed client's own pipelines will not do,
 // since they scatter commands that have no key, such as MULTI. It sets answered
 // when the cluster, or the server in a Watch, has replied to anything.
-func NodeOf(ctx context.Context, client redis.UniversalClient, routed bool, key string, answered *atomic.Bool) (n Node, err error) {
-	n.answered = answered
-	switch c := client.(type) {
-	case interface {
-		MasterForKey(context.Context, string) (*redis.Client, error)
-	}:
-		if n.client, err = c.MasterForKey(ctx, key); err == nil {
-			answered.Store(true)
-		}
-	case interface {
-		GetShardClientForKey(string) (*redis.Client, error)
-	}:
-		n.client, err = c.GetShardClientForKey(key)
-	default:
-		n.client, n.hidden = client, routed
+func NodeOf(ctx context.Context, client redis.UniversalClient, routed bool, key string, answered *atomic.Bool) (Node, error) {
+	shard, err := ShardOf(ctx, client, key)
+	if shard == nil {
+		return Node{client, answered, routed}, err
 	}
-	return n, err
+	if _, ok := client.(cluster); ok {
+		answered.Store(true)
+	}
+	return Node{shard, answered, false}, nil
 }
 
 // Direct returns a client whose pipelines go to the server, or nil if a wrapper hides it.

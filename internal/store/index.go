@@ -6,6 +6,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -41,7 +42,7 @@ func (s *Store) awaitFirstAnnouncement(ctx context.Context) {
 }
 
 func (s *Store) updateIndex(ctx context.Context, client redis.UniversalClient, now time.Time) error {
-	key, pipe := s.Keys.Names(), client.Pipeline()
+	key, pipe := s.Keys.Names(), goredis.Pipeline(client)
 	size, ttl := pipe.ZCard(ctx, key), pipe.TTL(ctx, key)
 	if _, err := pipe.Exec(ctx); err != nil {
 		if foreign := rotate.Foreign(size); foreign != nil && !s.index.reported {
@@ -50,11 +51,10 @@ func (s *Store) updateIndex(ctx context.Context, client redis.UniversalClient, n
 		}
 		return err
 	}
-	_, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error {
-		p.ZAdd(ctx, key, redis.Z{Score: float64(now.Unix()), Member: s.Name})
-		p.ZRemRangeByRank(ctx, key, 0, -schema.MaxElements-1)
-		p.Expire(ctx, key, max(ttl.Val(), s.Retention+time.Hour)) // another name may be kept longer
-		return nil
-	})
+	tx := goredis.TxPipeline(client)
+	tx.ZAdd(ctx, key, redis.Z{Score: float64(now.Unix()), Member: s.Name})
+	tx.ZRemRangeByRank(ctx, key, 0, -schema.MaxElements-1)
+	tx.Expire(ctx, key, max(ttl.Val(), s.Retention+time.Hour)) // another name may be kept longer
+	_, err := tx.Exec(ctx)
 	return err
 }

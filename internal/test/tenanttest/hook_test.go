@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -196,4 +198,40 @@ func TestClientLoggerThroughASentinelFailover(t *testing.T) {
 	finishes(t, "logging to the new master", func() { slog.Info("after") })
 	checkFallsQuiet(t, h)
 	check(t, "counts", tally{"after": 1}, scores(sentinel.Master().Client(), common))
+}
+
+func TestAPanickingHookOnAShardIsAnError(t *testing.T) {
+	t.Parallel()
+	var hasPanicked sync.Map // by key
+	bug := func(shard *redis.Client) {
+		shard.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
+			if args := cmds[0].Args(); len(args) > 1 && strings.HasPrefix(fmt.Sprint(args[1]), "rlog:") {
+				hasPanicked.Store(args[1], true)
+				panic("a bug")
+			}
+			return nil
+		}))
+	}
+	cluster := redistest.StartCluster(t, 1, 0).Client()
+	cluster.OnNewNode(bug)
+	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": redistest.Start(t).Addr}, NewClient: func(o *redis.Options) *redis.Client {
+		shard := redis.NewClient(o)
+		bug(shard)
+		return shard
+	}})
+	defer ring.Close()
+	for _, client := range []redis.UniversalClient{cluster, ring} {
+		hasPanicked.Clear()
+		h := buffered.handler(t, client)
+		slog.New(h).Info("hello")
+		redistest.Eventually(t, "the index's and the write's panics", func() bool {
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+			defer cancel()
+			_, index := hasPanicked.Load("rlog:names")
+			return strings.Contains(fmt.Sprint(h.Flush(ctx)), "a bug") && index
+		})
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		h.Close(ended)
+	}
 }
