@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -33,37 +34,36 @@ func Cut(line []byte, limit int) []byte {
 	if len(line) <= limit {
 		return line
 	}
-	text, length := stripMarker(string(line))
+	text, length := stripMarker(unsafe.String(&line[0], len(line))) // a copy would take longer than the cut
 	marker := markerKey + strconv.Itoa(length) + "}"
 
-	c := cutter{line: text, limit: limit, free: limit - len("{") - len(marker)}
-	members, _ := c.parseObject(0, nil, 0)
+	c := cutter{limit: limit, free: limit - len("{") - len(marker)}
+	members, _ := c.parseObject(text, nil, 0)
 	c.allot(members)
 	return append(c.appendMembers(append(make([]byte, 0, limit), '{'), members), marker...)
 }
 
 // CutFrom returns the length that a stored line had before it was cut, or zero if it is whole.
 func CutFrom(line string) int {
-	if strings.HasSuffix(line, "}") {
-		if _, length := stripMarker(line); length > len(line) {
-			return length
-		}
+	if _, length := stripMarker(line); length > len(line) {
+		return length
 	}
 	return 0
 }
 
 // stripMarker returns line up to the marker of an earlier cut, and its original length.
 func stripMarker(line string) (string, int) {
-	rest := strings.TrimRight(line[:len(line)-1], "0123456789")
-	length, err := strconv.Atoi(line[len(rest) : len(line)-1])
+	open, isObject := strings.CutSuffix(line, "}")
+	rest := strings.TrimRight(open, "0123456789")
+	length, err := strconv.Atoi(open[len(rest):])
 	// A length that the line cannot have had is the user's own attribute.
-	if rest, ok := strings.CutSuffix(rest, ","+markerKey); ok && err == nil && length > len(line) {
+	if rest, ok := strings.CutSuffix(rest, ","+markerKey); isObject && ok && err == nil && length > len(line) {
 		return rest, length
 	}
 	return line, len(line)
 }
 
-// A member is a key with its raw value or, for a group, with members of its own.
+// A member is a key and a value as they are written. A group also has members of its own.
 type member struct {
 	key, value string
 	members    []*member
@@ -78,47 +78,36 @@ func (m *member) missing() int { return len(m.value) - m.room }
 
 // A cutter shares out the bytes of one line.
 type cutter struct {
-	line        string
 	limit, free int
 	parsed      int
 	short, long []*member // every member that is not a group
 }
 
-// parseObject returns the members of the object at line[start] and the index
-// after it. It returns none for a nested object that is best taken as one
-// value: a tiny one, or one with more members than could ever fit.
-func (c *cutter) parseObject(start int, parent *member, depth int) (members []*member, end int) {
-	line, i := c.line, start
-	for i < len(line) && line[i] != '}' {
-		if parent != nil && len(members) > c.limit {
-			return nil, valueEnd(line, i, 1)
+// parseObject returns the members of the object that s starts with, and what follows
+// it. It returns none for a nested object that is best taken as one value: a tiny
+// one, or one with more members than could ever fit.
+func (c *cutter) parseObject(s string, parent *member, depth int) (members []*member, rest string) {
+	for rest = s; rest != "" && rest[0] != '}'; {
+		key, value, ok := cutKey(rest[1:])
+		if !ok || parent != nil && len(members) > c.limit {
+			return nil, rest[1+valueEnd(rest[1:], 1):]
 		}
-		colon := stringEnd(line, i+1)
-		value := colon + 1
-		if value >= len(line) || line[i+1] != '"' {
-			return nil, valueEnd(line, i+1, 1)
-		}
-		m := &member{key: line[i+1 : colon], parent: parent, depth: depth}
+		m := &member{key: key, parent: parent, depth: depth}
 		members = append(members, m)
 		c.parsed++
-		switch {
-		case line[value] == '"':
-			end = stringEnd(line, value)
-		case line[value] == '{' && depth < maxCutDepth && c.parsed < maxMembers:
-			m.members, end = c.parseObject(value, m, depth+1)
-		default:
-			end = valueEnd(line, value, 0)
-		}
-		if m.members == nil {
-			m.value = line[value:end]
+		if byteAt(value, 0) == '{' && depth < maxCutDepth && c.parsed < maxMembers {
+			m.members, rest = c.parseObject(value, m, depth+1)
+			m.value = value[:len(value)-len(rest)]
+		} else {
+			m.value, rest = cutValue(value)
 		}
 		// After its complaint about a year past 9999, slog writes a second string.
-		i = valueEnd(line, end, 0)
+		rest = rest[valueEnd(rest, 0):]
 	}
-	if parent != nil && i-start < stubSize {
+	if parent != nil && len(s)-len(rest) < stubSize {
 		members = nil
 	}
-	return members, min(i+1, len(line))
+	return members, strings.TrimPrefix(rest, "}")
 }
 
 // classify sorts the values under members into short and long.

@@ -1,6 +1,7 @@
 package line
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,48 +40,37 @@ func appendValue(dst []byte, v string, room int) []byte {
 			cut, closersAtCut = i+1, closers
 		}
 	}
-	dst = append(append(dst, v[:cut]...), '"')
-	var start, end string
+	text := schema.Ellipsis
 	if v[cut] == '"' {
-		start, end = stringEnds(v[cut+1:], room-cut-len(elided)-len(closersAtCut))
+		inside := strings.TrimSuffix(v[cut+1:stringEnd(v, cut)], `"`)
+		text = withoutMiddle(inside, room-cut-len(elided)-len(closersAtCut))
 	}
-	dst = append(dst, start+schema.Ellipsis+end+`"`...)
-	for i := range closersAtCut {
-		dst = append(dst, closersAtCut[len(closersAtCut)-1-i])
-	}
-	return dst
+	slices.Reverse(closersAtCut)
+	return append(append(dst, v[:cut]+`"`+text+`"`...), closersAtCut...)
 }
 
-// stringEnds returns whole characters from each end of the JSON string whose inside
-// starts s, room bytes in all. The end of a trace or a wrapped error is its cause.
-func stringEnds(s string, room int) (start, end string) {
-	if s = s[:charsUntil(s, len(s))]; len(s) <= room {
-		return s, ""
+// withoutMiddle returns "…" between whole characters from each end of s, the inside of a
+// JSON string, of which it keeps room bytes. The end of a trace or a wrapped error is its cause.
+func withoutMiddle(s string, room int) string {
+	if len(s) <= room {
+		return s + schema.Ellipsis
 	}
-	i := 0
-	for i+charSize(s[i:]) <= room/2 {
-		i += charSize(s[i:])
-	}
-	start, s = s[:i], s[i:]
-	return start, s[charsUntil(s, len(start)+len(s)-room):]
+	from, _ := charAround(s, room/2)
+	_, to := charAround(s, len(s)-(room-from)-1)
+	return s[:from] + schema.Ellipsis + s[to:]
 }
 
-// charsUntil returns the first index from n on at which a character of s, the inside
-// of a JSON string, begins. It stops early at the closing quote.
-func charsUntil(s string, n int) (i int) {
-	for i < n {
-		plain, _, escaped := strings.Cut(s[i:n], `\`)
-		if quote := strings.IndexByte(plain, '"'); quote >= 0 {
-			return i + quote
+// charAround returns the bounds of the character that holds s[n], in the inside of a JSON string.
+func charAround(s string, n int) (start, end int) {
+	for end <= n {
+		if i := strings.IndexByte(s[end:n+1], '\\'); i >= 0 {
+			start = end + i
+		} else {
+			start = max(end, schema.RuneStart(s, n))
 		}
-		if i += len(plain); escaped {
-			i += charSize(s[i:])
-		}
+		end = start + charSize(s[start:])
 	}
-	for i < len(s) && !utf8.RuneStart(s[i]) {
-		i++
-	}
-	return min(i, len(s))
+	return start, min(end, len(s))
 }
 
 // charSize returns the length of the rune, escape or surrogate pair that starts s.

@@ -85,15 +85,15 @@ func IsContainer(key string) bool {
 	return key == "fields" || key == "@fields" || key == "log" || key == "record" || key == "jsonPayload" || key == "logEvent"
 }
 
-// IsField reports whether key is a name for the time, the level or the message.
-func IsField(key string) bool {
-	role, _ := roleOf(key)
+// IsField reports whether m's key is a name for the time, the level or the message.
+func (m Member) IsField() bool {
+	role, _ := roleOf(m.Key)
 	return role != noRole
 }
 
-// IsMessage reports whether key is a name for the message.
-func IsMessage(key string) bool {
-	role, _ := roleOf(key)
+// IsMessage reports whether m's key is a name for the message.
+func (m Member) IsMessage() bool {
+	role, _ := roleOf(m.Key)
 	return role == messageRole
 }
 

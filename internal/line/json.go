@@ -20,40 +20,25 @@ func (m Member) IsObject() bool { return m.IsLiteral && m.Value[0] == '{' }
 // without taking nested values apart. It copies only strings that have escapes.
 // If s turns out not to be an object, it returns false, perhaps after some visits.
 func EachMember(s string, visit func(Member)) (ok bool) {
-	i := skipSpace(s, 0)
-	if byteAt(s, i) != '{' {
+	if s = skipSpace(s); byteAt(s, 0) != '{' {
 		return false
 	}
-	if end := skipSpace(s, i+1); byteAt(s, end) == '}' {
-		return skipSpace(s, end+1) == len(s)
-	}
-	for more := true; more; more = byteAt(s, i) == ',' {
-		key := skipSpace(s, i+1)
-		keyEnd := stringEnd(s, key)
-		colon := skipSpace(s, keyEnd)
-		if byteAt(s, key) != '"' || byteAt(s, colon) != ':' {
+	for separator := byte('{'); byteAt(s, 0) == separator; separator = ',' {
+		key, rest, ok := cutKey(s[1:])
+		if !ok {
+			return separator == '{' && strings.TrimSpace(s[1:]) == "}"
+		}
+		var value string
+		switch value, s = cutValue(rest); {
+		case byteAt(value, 0) == '"' && s != "":
+			visit(Member{Key: unquote(key), Value: unquote(value)})
+		case IsPlainLiteral(value) || json.Valid([]byte(value)):
+			visit(Member{Key: unquote(key), Value: value, IsLiteral: true})
+		default:
 			return false
 		}
-		m := Member{Key: unquote(s[key:keyEnd])}
-		if value := skipSpace(s, colon+1); byteAt(s, value) == '"' {
-			if i = stringEnd(s, value); i == len(s) {
-				return false
-			}
-			m.Value, i = unquote(s[value:i]), skipSpace(s, i)
-		} else {
-			i = valueEnd(s, value, 0)
-			if m.Value, m.IsLiteral = strings.TrimSpace(s[value:i]), true; !isLiteral(m.Value) {
-				return false
-			}
-		}
-		visit(m)
 	}
-	return byteAt(s, i) == '}' && skipSpace(s, i+1) == len(s)
-}
-
-// isLiteral is json.Valid, but quick for the commonest values.
-func isLiteral(s string) bool {
-	return IsPlainLiteral(s) || json.Valid([]byte(s))
+	return strings.TrimSpace(s) == "}"
 }
 
 // IsPlainLiteral reports whether s is true, false or a number without an exponent, as JSON spells them.
@@ -101,24 +86,46 @@ func unquoteAny(quoted string) string {
 	return text
 }
 
+// cutKey splits off the quoted key that s starts with, and its colon.
+func cutKey(s string) (key, rest string, ok bool) {
+	key, rest = cutValue(skipSpace(s))
+	rest, ok = strings.CutPrefix(rest, ":")
+	return key, skipSpace(rest), ok && byteAt(key, 0) == '"'
+}
+
+// cutValue splits off the value that s starts with, as it is written. It checks nothing.
+func cutValue(s string) (value, rest string) {
+	if byteAt(s, 0) == '"' {
+		end := stringEnd(s, 0)
+		return s[:end], skipSpace(s[end:])
+	}
+	end := valueEnd(s, 0)
+	return strings.TrimSpace(s[:end]), s[end:]
+}
+
 // stringEnd returns the index after the string whose opening quote is s[i], or
 // len(s) if it is not closed.
 func stringEnd(s string, i int) int {
-	for i++; i < len(s); i++ {
-		switch s[i] {
-		case '"':
+	for {
+		n := strings.IndexByte(s[i+1:], '"')
+		if n < 0 {
+			return len(s)
+		}
+		i += 1 + n
+		backslashes := 0
+		for s[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
 			return i + 1
-		case '\\':
-			i++
 		}
 	}
-	return len(s)
 }
 
 // valueEnd returns the index of the comma or bracket that follows the value
-// in which s[i] lies, depth brackets deep.
-func valueEnd(s string, i, depth int) int {
-	for ; i < len(s); i++ {
+// in which s starts, depth brackets deep.
+func valueEnd(s string, depth int) int {
+	for i := 0; i < len(s); i++ {
 		c := s[i]
 		if depth == 0 && (c == ',' || c == ']' || c == '}') {
 			return i
@@ -135,11 +142,11 @@ func valueEnd(s string, i, depth int) int {
 	return len(s)
 }
 
-func skipSpace(s string, i int) int {
-	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\t' || s[i] == '\n' || s[i] == '\r') {
-		i++
+func skipSpace(s string) string {
+	for s != "" && s[0] <= ' ' && (s[0] == ' ' || s[0] == '\t' || s[0] == '\n' || s[0] == '\r') {
+		s = s[1:]
 	}
-	return i
+	return s
 }
 
 // byteAt returns s[i], or zero past the end.

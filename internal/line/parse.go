@@ -1,6 +1,7 @@
 package line
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -59,13 +60,7 @@ func Parse(raw string, level slog.Level) Parsed {
 	}
 	// slog's own keys, under whatever names, come first and end with the message.
 	// What follows is an attribute even if it has such a name.
-	own := len(members)
-	for i, m := range members {
-		if role, _ := roleOf(m.Key); role == messageRole {
-			own = i + 1
-			break
-		}
-	}
+	own := cmp.Or(slices.IndexFunc(members, Member.IsMessage)+1, len(members))
 	members = append(r.Take(members[:own]), members[own:]...)
 	r.Attrs = slices.Grow(r.Attrs, len(members))
 	for _, m := range members {

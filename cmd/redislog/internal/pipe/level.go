@@ -34,7 +34,7 @@ func (h *headerScan) findLevel(field string, isBracketed bool) (level slog.Level
 		default:
 			opens, closes = "\x00.=[", "\x00:[]"
 		}
-		if strings.IndexByte(opens, before) < 0 || strings.IndexByte(closes, after) < 0 || before == '=' && start > 1 && !line.IsField(field[:start-1]) {
+		if strings.IndexByte(opens, before) < 0 || strings.IndexByte(closes, after) < 0 || before == '=' && start > 1 && !(line.Member{Key: field[:start-1]}).IsField() {
 			continue
 		}
 		if after == '+' || after == '-' { // slog's "INFO+2"

@@ -30,13 +30,11 @@ func (p *parser) membersOf(text string) ([]line.Member, bool) {
 	if p.addPairs(text) != "" {
 		return nil, false
 	}
-	return p.members, slices.ContainsFunc(p.members, isField)
+	return p.members, slices.ContainsFunc(p.members, line.Member.IsField)
 }
 
-func isField(m line.Member) bool { return line.IsField(m.Key) }
-
 func (p *parser) addMember(m line.Member) {
-	if n := len(p.members); n < maxAttrs || n < 2*maxAttrs && isField(m) {
+	if n := len(p.members); n < maxAttrs || n < 2*maxAttrs && m.IsField() {
 		p.members = append(p.members, m)
 	}
 }
@@ -45,8 +43,8 @@ func (p *parser) addMember(m line.Member) {
 func (p *parser) addObject(prefix, object string, depth int) bool {
 	return line.EachMember(object, func(m line.Member) {
 		m.Key = prefix + m.Key
-		if before := len(p.members); m.IsObject() && depth < maxNesting && (line.IsContainer(m.Key) || isField(m)) {
-			if p.addObject(m.Key+".", m.Value, depth+1) && slices.ContainsFunc(p.members[before:], isField) {
+		if before := len(p.members); m.IsObject() && depth < maxNesting && (line.IsContainer(m.Key) || m.IsField()) {
+			if p.addObject(m.Key+".", m.Value, depth+1) && slices.ContainsFunc(p.members[before:], line.Member.IsField) {
 				return
 			}
 			p.members = p.members[:before]
@@ -219,5 +217,5 @@ func hostOf(members []line.Member) (host string) {
 }
 
 func hasMessage(members []line.Member) bool {
-	return slices.ContainsFunc(members, func(m line.Member) bool { return line.IsMessage(m.Key) })
+	return slices.ContainsFunc(members, line.Member.IsMessage)
 }
