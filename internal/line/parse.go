@@ -32,7 +32,7 @@ func (m Member) SlogValue() slog.Value {
 		return slog.StringValue(text)
 	case text == "true" || text == "false":
 		return slog.BoolValue(text == "true")
-	case text[0] > '9' || text == "-0" || strings.ContainsAny(text, "eE"):
+	case !IsPlainLiteral(text) || text == "-0":
 	case strings.Contains(text, "."):
 		var buf [32]byte
 		if f, _ := strconv.ParseFloat(text, 64); string(strconv.AppendFloat(buf[:0], f, 'g', -1, 64)) == text {

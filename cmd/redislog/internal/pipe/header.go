@@ -22,15 +22,14 @@ const (
 
 // readText sets e from a line that is not structured: a header, a message, and perhaps attributes.
 func (p *parser) readText(e *entry, isStamped bool) {
-	h := headerScan{header: header{rest: e.text, level: noLevel, isTimed: isStamped}, fields: p.fields[:0]}
+	h := headerScan{header: header{rest: e.text, level: noLevel, isTimed: isStamped, fields: p.fields[:0]}}
 	h.scan()
 	p.fields = h.fields
 	found := h.found
 	// A structured line needs no time or level before it, as long as what is there is not all prose.
 	if at(h.rest, 0) == '{' && len(h.fields) > h.words && h.level == noLevel {
-		if members, ok := p.membersOf(h.rest); ok && hasMessage(members) {
+		if p.isRecord(h.rest) {
 			found = h.header
-			found.fields = len(h.fields)
 		}
 	}
 	if found.rest == "" {
@@ -43,11 +42,11 @@ func (p *parser) readText(e *entry, isStamped bool) {
 	if !found.time.IsZero() {
 		e.Time = found.time
 	}
-	if found.fields > 0 {
-		e.attrs = append(e.attrs, slog.String("header", strings.Join(h.fields[:found.fields], " ")))
+	if len(found.fields) > 0 {
+		e.attrs = append(e.attrs, slog.String("header", strings.Join(found.fields, " ")))
 	}
-	if members, ok := p.membersOf(e.Message); ok && hasMessage(members) {
-		p.fill(e, members)
+	if p.isRecord(e.Message) {
+		e.fill(p.members)
 	} else if e.Level != noLevel {
 		p.cutAttrs(e)
 	} else {
@@ -67,21 +66,21 @@ func (p *parser) cutAttrs(e *entry) {
 		if i == len(text) {
 			break
 		}
-		end, ok := strings.LastIndexAny(text[:i], " \t")+1, false
+		end, isTail := strings.LastIndexAny(text[:i], " \t")+1, false
 		if start = i + 1; text[i] == '{' {
-			ok = end == i && p.addObject("", strings.TrimSuffix(text[i:], " []"), maxNesting)
-		} else if rest := p.addPairs(text[end:]); rest != "" {
-			start = max(start, len(text)-len(rest))
+			isTail = end == i && p.addObject("", strings.TrimSuffix(text[i:], " []"), maxNesting)
 		} else {
-			ok = true
+			rest := p.addPairs(text[end:])
+			start, isTail = max(start, len(text)-len(rest)), rest == ""
 		}
-		if message := strings.TrimRight(text[:end], " \t"); ok && message != "" && !strings.HasSuffix(message, ",") {
+		if !isTail {
+			continue
+		}
+		if message := strings.TrimRight(text[:end], " \t"); message != "" && !strings.HasSuffix(message, ",") {
 			e.Message = cmp.Or(strings.TrimSuffix(message, ":"), message)
-			p.addAttrs(e, p.members)
-			break
-		} else if ok {
-			break
+			e.addAttrs(p.members)
 		}
+		break
 	}
 	if e.Message[0] == '"' && isQuoted(e.Message) && valueLength(e.Message) == len(e.Message) {
 		e.Message = unquote(e.Message)
@@ -94,16 +93,15 @@ type header struct {
 	time    time.Time
 	isTimed bool // also if the time is not of a known day
 	level   slog.Level
-	fields  int
-	rest    string
+	fields  []string // all but the time and the level
+	rest    string   // what follows it
 }
 
 // A headerScan reads a line until it turns into prose. The header is found only up to
 // where something closes a field: a time, a level, a bracket, a colon or a divider.
 type headerScan struct {
-	header
-	found  header
-	fields []string // all but the time and the level
+	header        // as far as it has been read
+	found  header // as it was when it was last closed
 
 	words     int  // of prose, since the header was last closed
 	isDivided bool // a divider came just before
@@ -130,7 +128,6 @@ func (h *headerScan) advance(rest string, closes bool) {
 		// A number alone is the value of the field before it, as in "INFO pool.size: 0".
 		if h.words = 0; h.rest != "" && (h.found.rest == "" || h.level != h.found.level || !all(h.rest, isNumeric)) {
 			h.found = h.header
-			h.found.fields = len(h.fields)
 		}
 	}
 }

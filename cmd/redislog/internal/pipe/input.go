@@ -23,115 +23,76 @@ const (
 	drainLimit = 2 * time.Second
 )
 
-var (
-	errBacklog = errors.New("stopped with lines still unread")
-	errUTF16   = errors.New("the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8")
-)
-
-func isUTF16(start string) bool {
-	return (strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")) && strings.Contains(start, "\x00")
-}
-
-// An input comes to an end soon after its context does. Standard input cannot be
-// interrupted, so another goroutine reads it.
-type input struct {
-	stop     <-chan struct{} // nil once it has been noticed
-	deadline time.Time
-	behind   bool
-
-	asked    bool
-	requests chan struct{}
-	chunks   chan chunk
-}
+var errBacklog = errors.New("stopped with lines still unread")
 
 type chunk struct {
 	data string
 	err  error
 }
 
-func newInput(ctx context.Context, r io.Reader) *input {
-	in := &input{stop: ctx.Done(), requests: make(chan struct{}, 1), chunks: make(chan chunk, 1)}
+// readChunks visits what it reads from r, and "" after each moment of silence.
+// It returns soon after ctx ends, with io.EOF unless it leaves a backlog.
+func readChunks(ctx context.Context, r io.Reader, visit func(data string)) error {
+	// Standard input cannot be interrupted, so another goroutine reads it.
+	chunks, wanted := make(chan chunk, 1), make(chan struct{}, 1)
+	defer close(wanted)
 	go func() {
 		buf := make([]byte, chunkBytes)
-		for range in.requests {
+		for more := true; more; _, more = <-wanted {
 			n, err := r.Read(buf)
-			in.chunks <- chunk{string(buf[:n]), err}
+			chunks <- chunk{string(buf[:n]), err}
 		}
 	}()
-	return in
-}
 
-func (in *input) close() { close(in.requests) }
-
-// next returns the next chunk. If the caller is impatient, it returns nothing after a moment's silence.
-func (in *input) next(impatient bool) (string, error) {
-	stopping := !in.deadline.IsZero()
-	if stopping && !in.asked && time.Now().After(in.deadline) {
-		if in.behind {
-			return "", errBacklog
+	var deadline time.Time // zero until ctx ends
+	for stop := ctx.Done(); ; {
+		select {
+		case <-stop:
+			stop, deadline = nil, time.Now().Add(drainLimit)
+		case <-time.After(moment):
+			if !deadline.IsZero() {
+				return io.EOF
+			}
+			visit("")
+		case c := <-chunks:
+			visit(c.data)
+			switch {
+			case c.err != nil:
+				return c.err
+			case deadline.IsZero() || time.Now().Before(deadline):
+				wanted <- struct{}{}
+			case len(c.data) == chunkBytes:
+				return errBacklog
+			default:
+				return io.EOF
+			}
 		}
-		return "", io.EOF
-	}
-	if !in.asked {
-		in.asked = true
-		in.requests <- struct{}{}
-	}
-	var silence <-chan time.Time
-	if impatient || stopping {
-		silence = time.After(moment)
-	}
-	select {
-	case c := <-in.chunks:
-		in.asked, in.behind = false, len(c.data) == chunkBytes
-		return c.data, c.err
-	case <-in.stop:
-		in.stop, in.deadline = nil, time.Now().Add(drainLimit)
-	case <-silence:
-		if stopping {
-			return "", io.EOF
-		}
-	}
-	return "", nil
-}
-
-// A splitter ends a line at LF or CR. The blank line inside a CRLF does no harm.
-type splitter struct{ unfinished pieces }
-
-// split visits the lines that data completes, each with its length. That is more
-// than the text's if the line is over MaxLineBytes.
-func (s *splitter) split(data string, isLast bool, visit func(text string, length int)) {
-	end := strings.LastIndexAny(data, "\r\n") + 1
-	for ended := range strings.Lines(data[:end]) {
-		for more := true; more; {
-			var text string
-			text, ended, more = strings.Cut(strings.TrimSuffix(ended, "\n"), "\r")
-			visit(s.unfinished.end(text))
-		}
-	}
-	if isLast {
-		visit(s.unfinished.end(data[end:]))
-	} else {
-		s.unfinished.add(data[end:])
 	}
 }
 
-// pieces are the start of a line. Past MaxLineBytes, they are as much as Redis would keep.
+// withLF makes a line feed of each CR. The blank line that this makes of a CRLF is skipped like any other.
+func withLF(text string) string { return strings.ReplaceAll(text, "\r", "\n") }
+
+// linesOf returns the lines of text that are not empty.
+func linesOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+}
+
+// pieces collects a line that comes in parts. Past MaxLineBytes, it holds only as much as Redis would keep.
 type pieces struct {
 	text   []byte
 	length int
 }
 
 func (p *pieces) add(piece string) {
-	if p.length += len(piece); p.length <= MaxLineBytes {
-		p.text = append(p.text, piece...)
-	} else if room := schema.MaxLineBytes - len(p.text); room > 0 {
-		p.text = append(p.text, piece[:min(room, len(piece))]...)
-	} else {
+	p.text = append(p.text, piece...)
+	if p.length += len(piece); p.length > MaxLineBytes {
 		p.text = p.text[:schema.MaxLineBytes]
 	}
 }
 
-// end returns the line of which last is the last piece, and its length.
+// end returns the line of which last is the last piece, and its length,
+// which is more than the text's if the line is over MaxLineBytes.
 func (p *pieces) end(last string) (text string, length int) {
 	if p.length == 0 {
 		return last, len(last)

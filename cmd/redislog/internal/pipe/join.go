@@ -45,7 +45,7 @@ func (p *parser) join(e *entry) {
 		}
 	}
 	if isCrash(e.text) || isCrash(e.Message) {
-		e.more.begin(e)
+		e.beginTrace()
 	}
 	p.push(e)
 	if last := len(p.open) - 1; !e.isHeaded && !e.more.isTrace && (isFrame(e.text) || levelOfException(e.text) == slog.LevelError || strings.HasSuffix(e.text, tracebackLine)) {
@@ -59,7 +59,7 @@ func (p *parser) excerptAbove(i int, e *entry) int {
 	if i < 0 || !isCaret(e.text) {
 		return -1
 	}
-	if p.open[i].more.size == 0 {
+	if p.open[i].more.isEmpty() {
 		i = p.before(i, e.source)
 	}
 	if i < 0 || p.open[i].more.isTrace {
@@ -92,7 +92,7 @@ func continues(prev, e *entry) bool {
 		more.spare--
 		return true
 	}
-	return more.size > 0 && (e.text == "}" || e.text == "]" || e.text == ")")
+	return !more.isEmpty() && (e.text == "}" || e.text == "]" || e.text == ")")
 }
 
 // isPlain reports whether e has no header, and is no part of a trace.
@@ -109,7 +109,7 @@ func isSection(message string) bool {
 // isHeading reports whether prev is the header of e, as java.util.logging puts it on a
 // line of its own: the time, a class and a method.
 func isHeading(prev, e *entry) bool {
-	if e.isHeaded || e.Level == noLevel || !prev.isHeaded || prev.Level != noLevel || prev.more.size > 0 {
+	if e.isHeaded || e.Level == noLevel || !prev.isHeaded || prev.Level != noLevel || !prev.more.isEmpty() {
 		return false
 	}
 	before, isLast := strings.CutSuffix(prev.text, prev.Message)
@@ -121,7 +121,7 @@ func (p *parser) extend(i int, text string) {
 	e := p.open[i]
 	e.touched = p.now
 	switch {
-	case e.more.size == 0 && e.Level != noLevel && isCategory(e.Message) && !isFrame(text):
+	case e.more.isEmpty() && e.Level != noLevel && isCategory(e.Message) && !isFrame(text):
 		e.attrs = append(e.attrs, slog.String("header", e.Message))
 		e.Message = trimLeft(text)
 	case e.text == "{" && text == "}" && p.refill(e):
@@ -141,10 +141,10 @@ func isCategory(message string) bool {
 // refill reads e again as an indented JSON object, which has just been closed.
 func (p *parser) refill(e *entry) bool {
 	object := "{" + string(e.more.text) + "}"
-	members, ok := p.membersOf(object)
-	if ok = ok && hasMessage(members); ok {
+	ok := p.isRecord(object)
+	if ok {
 		e.text, e.more = object, continuation{}
-		p.fill(e, members)
+		e.fill(p.members)
 		e.settle()
 	}
 	return ok
@@ -177,16 +177,18 @@ func (p *parser) makeTrace(i int) {
 
 // merge makes one trace of a source's entries from start to end.
 func (p *parser) merge(start, end int) {
-	host := p.open[start]
-	host.more.begin(host)
+	first := p.open[start]
+	first.beginTrace()
 	for j := start + 1; j <= end; j++ {
-		if later := p.open[j]; later.source == host.source {
-			host.more.absorb(later)
+		if later := p.open[j]; later.source == first.source {
+			first.more.spare = max(first.more.spare, later.more.spare)
+			first.more.add(later.text)
+			first.more.add(linesOf(string(later.more.text))...)
 			p.remove(j)
 			end, j = end-1, j-1
 		}
 	}
-	host.touched = p.now
+	first.touched = p.now
 }
 
 // before returns the index of the last open entry of s before i, or -1.

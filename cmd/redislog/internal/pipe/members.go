@@ -19,18 +19,19 @@ const (
 	maxNesting = 2 // of a field, as in "record.level.name"
 )
 
-// membersOf returns the members of a JSON object, or of logfmt that has a time, a
-// level or a message. They are valid until the next call.
-func (p *parser) membersOf(text string) ([]line.Member, bool) {
+// isStructured reports whether text is a JSON object, or logfmt that has a time, a
+// level or a message. If so, p.members are its members until the next call.
+func (p *parser) isStructured(text string) bool {
 	p.members = p.members[:0]
 	if text = trimLeft(text); at(text, 0) == '{' {
-		ok := p.addObject("", text, 0)
-		return p.members, ok
+		return p.addObject("", text, 0)
 	}
-	if p.addPairs(text) != "" {
-		return nil, false
-	}
-	return p.members, slices.ContainsFunc(p.members, line.Member.IsField)
+	return p.addPairs(text) == "" && slices.ContainsFunc(p.members, line.Member.IsField)
+}
+
+// isRecord is isStructured for a text that must have a message.
+func (p *parser) isRecord(text string) bool {
+	return p.isStructured(text) && slices.ContainsFunc(p.members, line.Member.IsMessage)
 }
 
 func (p *parser) addMember(m line.Member) {
@@ -115,7 +116,7 @@ func unquote(quoted string) string {
 
 // fill sets e from the members of a structured line. It reports whether that
 // is a wrapper, whose message is another program's line.
-func (p *parser) fill(e *entry, members []line.Member) (isWrapper bool) {
+func (e *entry) fill(members []line.Member) (isWrapper bool) {
 	var isJournal, isRelayed bool
 	for i, m := range members {
 		switch m.Key {
@@ -136,19 +137,24 @@ func (p *parser) fill(e *entry, members []line.Member) (isWrapper bool) {
 	e.host = hostOf(members)
 	e.Message, e.isHeaded, e.isStructured = "", true, true
 	level := e.Level
-	p.addAttrs(e, e.Take(members))
+	e.addAttrs(e.Take(members))
 	return isJournal || isRelayed && e.Level == level && (strings.TrimSpace(e.Message) != "" || hasAttr(e.attrs, "stream"))
 }
 
-// settle makes one line of e's message, and gives it one if it has none.
+// settle ends the reading of e's first line. It looks for a cause in the attributes,
+// makes one line of the message, and gives e a message if it has none.
 func (e *entry) settle() {
-	e.Message = withoutColour(e.Message)
-	if strings.IndexByte(e.Message, '\n') >= 0 || strings.IndexByte(e.Message, '\r') >= 0 {
-		lines := strings.FieldsFunc(e.Message, func(r rune) bool { return r == '\n' || r == '\r' })
-		if e.Message = ""; len(lines) > 0 {
-			e.Message = lines[0]
-			e.more.addAll(e.Message, lines[1:])
+	for _, a := range e.attrs {
+		e.more.noteAttr(a)
+	}
+	var rest string
+	e.Message, rest, _ = strings.Cut(strings.TrimLeft(withLF(withoutColour(e.Message)), "\n"), "\n")
+	if rest != "" {
+		lines := linesOf(rest)
+		if e.more.isTrace = slices.ContainsFunc(lines, isFrame); e.more.isTrace {
+			e.more.note(e.Message)
 		}
+		e.more.add(lines...)
 	}
 	if e.Message == "" && at(trimLeft(e.text), 0) != '{' {
 		e.Message = e.text
@@ -161,17 +167,13 @@ func (e *entry) settle() {
 }
 
 // addAttrs adds members as attributes that slog writes with the same values, digit for digit.
-func (p *parser) addAttrs(e *entry, members []line.Member) {
+func (e *entry) addAttrs(members []line.Member) {
 	for _, m := range members {
 		if !m.IsLiteral {
 			m.Value = withoutColour(m.Value)
 		}
-		switch m.Key {
-		case slog.TimeKey, slog.LevelKey, slog.MessageKey:
+		if m.Key == slog.TimeKey || m.Key == slog.LevelKey || m.Key == slog.MessageKey {
 			m.Key = "orig_" + m.Key // a JSON parser would let it replace the record's own
-		case "exception", "exc_info", "stack_trace", "stacktrace", "stack", "traceback", "full_message", "@x", "Exception",
-			"error.message", "exception.message", "fields.error", "fields.err":
-			e.more.offerCause(m)
 		}
 		e.attrs = append(e.attrs, slog.Attr{Key: m.Key, Value: valueOf(m)})
 	}
@@ -214,8 +216,4 @@ func hostOf(members []line.Member) (host string) {
 		return ""
 	}
 	return host
-}
-
-func hasMessage(members []line.Member) bool {
-	return slices.ContainsFunc(members, line.Member.IsMessage)
 }

@@ -23,9 +23,8 @@ const (
 
 // A parser makes entries of lines.
 type parser struct {
-	level slog.Level
-	emit  func(*entry)
-	now   time.Time
+	emit func(*entry)
+	now  time.Time
 
 	partial []*partial
 	open    []*entry // that later lines may still join, oldest first
@@ -41,16 +40,11 @@ type partial struct {
 	touched time.Time
 }
 
-// read takes the start of a line of the given length.
-func (p *parser) read(text string, length int) {
-	if length > 0 {
-		w := wrapper{level: p.level}
-		p.readIn(&w, text, length)
+// read takes a line that was found in w. Of one that is too long, text is only the start.
+func (p *parser) read(w wrapper, text string, length int) {
+	if text == "" {
+		return
 	}
-}
-
-// readIn takes a line that was found in w.
-func (p *parser) readIn(w *wrapper, text string, length int) {
 	isWhole := length == len(text)
 	w.depth++
 	mayUnwrap := isWhole && w.depth <= maxWrappers
@@ -61,12 +55,9 @@ func (p *parser) readIn(w *wrapper, text string, length int) {
 			return
 		}
 	}
-	if !utf8.ValidString(text) {
-		text = strings.ToValidUTF8(text, string(utf8.RuneError))
-	}
-	text = withoutColour(text)
+	text = withoutColour(strings.ToValidUTF8(text, string(utf8.RuneError)))
 	if !isWhole {
-		e := p.newEntry(w, text)
+		e := p.newEntry(&w, text)
 		e.Message, e.isHeaded = text+schema.Ellipsis, true
 		e.attrs = append(e.attrs, slog.Int("truncated", length))
 		p.push(e)
@@ -82,10 +73,10 @@ func (p *parser) readIn(w *wrapper, text string, length int) {
 		return
 	}
 
-	e := p.newEntry(w, text)
-	if members, ok := p.membersOf(text); !ok {
+	e := p.newEntry(&w, text)
+	if !p.isStructured(text) {
 		p.readText(e, w.isStamped)
-	} else if p.fill(e, members) && mayUnwrap {
+	} else if e.fill(p.members) && mayUnwrap {
 		w.open(e)
 		p.unwrapped(w, e.Message)
 		p.free = append(p.free, e) // only now, since w has its attributes
@@ -96,59 +87,42 @@ func (p *parser) readIn(w *wrapper, text string, length int) {
 }
 
 // unwrapped takes what w held: any number of lines, or a part of one.
-func (p *parser) unwrapped(w *wrapper, text string) {
-	length := len(text)
-	if i := p.partialOf(w.source); i >= 0 && w.isPartial {
-		p.partial[i].add(text)
-		p.partial[i].touched = p.now
-		return
-	} else if i >= 0 {
-		start := p.takePartial(i)
-		text, length = start.end(text)
-		*w = start.wrapper
-	} else if w.isPartial {
-		w.isPartial = false
-		p.startPartial(*w, text)
+func (p *parser) unwrapped(w wrapper, text string) {
+	i := slices.IndexFunc(p.partial, func(start *partial) bool { return start.source == w.source })
+	if i < 0 && !w.isPartial {
+		p.readLines(w, text)
 		return
 	}
-	if length > len(text) {
-		p.readIn(w, text, length)
-		return
-	}
-	outer := *w
-	for text := range strings.Lines(text) {
-		for text := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\r") {
-			*w = outer
-			p.readIn(w, text, len(text))
+	if i < 0 {
+		if len(p.partial) == maxPartial {
+			p.endPartial(0)
 		}
+		start := &partial{wrapper: w}
+		start.attrs, start.isPartial = slices.Clone(w.attrs), false
+		i, p.partial = len(p.partial), append(p.partial, start)
+	}
+	p.partial[i].add(text)
+	p.partial[i].touched = p.now
+	if !w.isPartial {
+		p.endPartial(i)
 	}
 }
 
-func (p *parser) partialOf(s source) int {
-	return slices.IndexFunc(p.partial, func(start *partial) bool { return start.source == s })
-}
-
-func (p *parser) startPartial(w wrapper, text string) {
-	if len(p.partial) == maxPartial {
-		p.endPartial(0)
-	}
-	w.attrs = slices.Clone(w.attrs)
-	start := &partial{wrapper: w, touched: p.now}
-	start.add(text)
-	p.partial = append(p.partial, start)
-}
-
-func (p *parser) takePartial(i int) *partial {
+// endPartial takes a line that was split, whether or not its last part has come.
+func (p *parser) endPartial(i int) {
 	start := p.partial[i]
 	p.partial = slices.Delete(p.partial, i, i+1)
-	return start
+	if text, length := start.end(""); length > len(text) {
+		p.read(start.wrapper, text, length)
+	} else {
+		p.readLines(start.wrapper, text)
+	}
 }
 
-// endPartial takes a line whose last part has not come.
-func (p *parser) endPartial(i int) {
-	start := p.takePartial(i)
-	text, length := start.end("")
-	p.readIn(&start.wrapper, text, length)
+func (p *parser) readLines(w wrapper, lines string) {
+	for text := range strings.SplitSeq(withLF(lines), "\n") {
+		p.read(w, text, len(text))
+	}
 }
 
 func (p *parser) newEntry(w *wrapper, text string) (e *entry) {
@@ -174,7 +148,7 @@ func (p *parser) finish(e *entry) {
 		crash.more.text = bytes.TrimPrefix(crash.more.text, []byte(tracebackLine+"\n"))
 		defer p.finish(crash)
 	}
-	e.more.finish(e)
+	e.addContinuation()
 	if e.origin != "" && !hasAttr(e.attrs, "host") && e.host != e.origin {
 		e.attrs = append(e.attrs, slog.String("host", e.origin))
 	}

@@ -1,7 +1,7 @@
 // Package pipe turns what other programs print into records. A line passes through
 // these steps, each in a file of its own:
 //
-//	input    splits the bytes into lines
+//	input    reads the bytes, and collects them into lines
 //	wrapper  takes off what a container runtime, syslog or a journal put around a line
 //	members  reads a JSON object or logfmt
 //	header   reads the time and level that lead a line of text, with level.go
@@ -29,37 +29,39 @@ const (
 	noLevel       = slog.Level(math.MinInt)
 	criticalLevel = slog.LevelError + 4
 
-	maxRemembered = 1000 // origins, and times
+	maxTimes = 1000 // that are remembered, to keep lines with equal ones in order
 )
 
 // Copy gives h the records in what it reads from in, at level unless they have their
 // own. When ctx ends it still takes the input that is waiting. It leaves flushing h
 // to the caller.
 func Copy(ctx context.Context, h slog.Handler, in io.Reader, level slog.Level) error {
-	out := output{handler: h, origins: make(map[string]context.Context), seen: make(map[int64]time.Duration)}
+	out := output{handler: h, seen: make(map[int64]time.Duration)}
 	// The handler walks the stack for every record that has no program counter.
 	runtime.Callers(1, out.pc[:])
-	p := parser{level: level, emit: out.handle}
-	input := newInput(ctx, in)
-	defer input.close()
-	var lines splitter
-
-	for first := true; ; {
-		data, err := input.next(len(p.open) > 0 || len(p.partial) > 0)
-		if first && len(data) > 0 {
-			if first = false; isUTF16(data) {
-				return errUTF16
+	p := parser{emit: out.handle}
+	var unfinished pieces
+	endLine := func(last string) {
+		text, length := unfinished.end(last)
+		p.read(wrapper{level: level}, text, length)
+	}
+	err := readChunks(ctx, in, func(data string) {
+		p.now = time.Now()
+		for text := range strings.Lines(withLF(data)) {
+			if text, isEnded := strings.CutSuffix(text, "\n"); isEnded {
+				endLine(text)
+			} else {
+				unfinished.add(text)
 			}
 		}
-		p.now = time.Now()
-		lines.split(data, err != nil, p.read)
-		p.release(err != nil)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("reading the input: %w", err)
-		}
+		p.release(false)
+	})
+	endLine("")
+	p.release(true)
+	if errors.Is(err, io.EOF) {
+		return nil
 	}
+	return fmt.Errorf("reading the input: %w", err)
 }
 
 // An entry is a line on its way to being a record.
@@ -86,14 +88,18 @@ type source struct{ origin, stream string }
 type output struct {
 	handler slog.Handler
 	pc      [1]uintptr
-	origins map[string]context.Context
 	seen    map[int64]time.Duration // a nanosecond for each line at a time
 }
 
 func (o *output) handle(e *entry) {
 	r := slog.NewRecord(o.distinct(e.Time), e.Level, e.Message, o.pc[0])
 	r.AddAttrs(e.attrs...)
-	o.handler.Handle(o.contextOf(e.host), r)
+	ctx := context.Background()
+	if e.host != "" {
+		// Without a copy, the handler would keep a whole chunk of input.
+		ctx = schema.WithOrigin(ctx, strings.Clone(schema.Cut(e.host, schema.MaxOriginBytes)))
+	}
+	o.handler.Handle(ctx, r)
 }
 
 // distinct adds a nanosecond to t for each earlier line that had it. Each severity
@@ -101,26 +107,9 @@ func (o *output) handle(e *entry) {
 func (o *output) distinct(t time.Time) time.Time {
 	at := t.UnixNano()
 	earlier := o.seen[at]
-	if earlier == 0 && len(o.seen) == maxRemembered {
+	if earlier == 0 && len(o.seen) == maxTimes {
 		clear(o.seen)
 	}
 	o.seen[at] = earlier + 1
 	return t.Add(earlier)
-}
-
-func (o *output) contextOf(host string) context.Context {
-	if host == "" {
-		return context.Background()
-	}
-	host = schema.Cut(host, schema.MaxOriginBytes)
-	ctx, ok := o.origins[host]
-	if !ok {
-		if len(o.origins) == maxRemembered {
-			clear(o.origins)
-		}
-		host = strings.Clone(host) // or it would keep a whole chunk of input
-		ctx = schema.WithOrigin(context.Background(), host)
-		o.origins[host] = ctx
-	}
-	return ctx
 }

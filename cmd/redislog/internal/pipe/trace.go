@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -80,7 +79,6 @@ func isCaret(text string) bool { return all(trimLeft(text), func(c byte) bool { 
 // A continuation is the lines after a record's first: a stack trace, or other detail.
 type continuation struct {
 	text []byte // when it grows long, without its middle
-	size int
 
 	isTrace     bool
 	isOwnRecord bool // there is no message but the exception's
@@ -94,10 +92,12 @@ type continuation struct {
 	cause, rootCause string
 }
 
-func (c *continuation) isFull() bool { return c.size > schema.MaxLineBytes/2 }
+func (c *continuation) isEmpty() bool { return len(c.text) == 0 }
+func (c *continuation) isFull() bool  { return len(c.text) > schema.MaxLineBytes/2 }
 
-// begin makes a trace of e, whose continuation this is.
-func (c *continuation) begin(e *entry) {
+// beginTrace marks e as a stack trace, and reads what it has so far for the exception.
+func (e *entry) beginTrace() {
+	c := &e.more
 	if c.isTrace {
 		return
 	}
@@ -116,39 +116,21 @@ func (c *continuation) begin(e *entry) {
 	if c.note(first); c.cause == "" && !c.wantsCause && (c.isOwnRecord || e.Level == criticalLevel && !e.isHeaded) {
 		c.cause = trimLeft(first)
 	}
-	for text := range strings.Lines(string(c.text)) {
-		c.note(text[:len(text)-1])
-	}
-}
-
-// addAll adds the other lines of a message that begins with first.
-func (c *continuation) addAll(first string, lines []string) {
-	if c.isTrace = slices.ContainsFunc(lines, isFrame); c.isTrace {
-		c.note(first)
-	}
-	for _, text := range lines {
-		c.add(text)
-	}
-}
-
-// absorb adds the lines of e.
-func (c *continuation) absorb(e *entry) {
-	c.spare = max(c.spare, e.more.spare)
-	c.add(e.text)
-	for text := range strings.Lines(string(e.more.text)) {
-		c.add(text[:len(text)-1])
-	}
-}
-
-func (c *continuation) add(text string) {
-	c.size += len(text) + 1
-	c.text = append(append(c.text, text...), '\n')
-	// The handler keeps the start and the end of a long value, and less of each than this.
-	if kept := schema.MaxLineBytes; len(c.text) > 4*kept {
-		c.text = slices.Delete(c.text, kept, len(c.text)-kept)
-	}
-	if c.isTrace {
+	for _, text := range linesOf(string(c.text)) {
 		c.note(text)
+	}
+}
+
+func (c *continuation) add(lines ...string) {
+	for _, text := range lines {
+		c.text = append(append(c.text, text...), '\n')
+		// The handler keeps the start and the end of a long value, and less of each than this.
+		if kept := schema.MaxLineBytes; len(c.text) > 4*kept {
+			c.text = slices.Delete(c.text, kept, len(c.text)-kept)
+		}
+		if c.isTrace {
+			c.note(text)
+		}
 	}
 }
 
@@ -181,25 +163,28 @@ func (c *continuation) note(text string) {
 	}
 }
 
-// offerCause takes the cause from a member that holds an exception or its trace.
-func (c *continuation) offerCause(m line.Member) {
-	if m.IsLiteral || c.cause != "" {
-		return
-	}
-	var trace continuation
-	for text := range strings.Lines(m.Value) {
-		if text = strings.TrimRight(text, "\r\n"); text != "" {
+// noteAttr takes the cause from an attribute that holds an exception or its trace.
+func (c *continuation) noteAttr(a slog.Attr) {
+	switch a.Key {
+	case "exception", "exc_info", "stack_trace", "stacktrace", "stack", "traceback", "full_message", "@x", "Exception",
+		"error.message", "exception.message", "fields.error", "fields.err":
+		if c.cause != "" || a.Value.Kind() != slog.KindString {
+			return
+		}
+		var trace continuation
+		for _, text := range linesOf(a.Value.String()) {
 			trace.note(text)
 		}
-	}
-	if c.cause, c.rootCause = trace.cause, trace.rootCause; c.cause == "" && strings.Contains(m.Key, ".") {
-		c.cause = m.Value
+		if c.cause, c.rootCause = trace.cause, trace.rootCause; c.cause == "" && strings.Contains(a.Key, ".") {
+			c.cause = a.Value.String()
+		}
 	}
 }
 
-// finish adds the lines and the cause to e, whose continuation this is.
-func (c *continuation) finish(e *entry) {
-	if c.size == 0 && c.cause == "" {
+// addContinuation makes attributes of e's later lines and of its cause.
+func (e *entry) addContinuation() {
+	c := &e.more
+	if c.isEmpty() && c.cause == "" {
 		return
 	}
 	cause := schema.Cut(withoutThread(c.cause), maxCauseBytes)
@@ -214,7 +199,7 @@ func (c *continuation) finish(e *entry) {
 	if cause != "" && !hasAttr(e.attrs, "err") && !hasAttr(e.attrs, "error") {
 		e.attrs = append(e.attrs, slog.String("err", cause))
 	}
-	if len(c.text) == 0 {
+	if c.isEmpty() {
 		return
 	}
 	key := "detail"
