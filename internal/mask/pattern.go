@@ -1,8 +1,7 @@
 package mask
 
 import (
-	"hash/maphash"
-	"iter"
+	"slices"
 	"strings"
 )
 
@@ -25,21 +24,12 @@ func Patterns(messages []string) []string {
 		patterns[i] = Variables(m)
 	}
 	for range maxRounds {
-		folded := foldOnce(patterns)
-		if len(folded) == 0 {
+		if !foldOnce(patterns) {
 			break
-		}
-		for i, p := range patterns {
-			if wider, ok := folded[p]; ok {
-				patterns[i] = wider
-			}
 		}
 	}
 	return patterns
 }
-
-// A frame identifies the text around a slot, by a hash.
-type frame uint64
 
 // A family is the texts that differ only in one slot.
 type family struct {
@@ -48,84 +38,62 @@ type family struct {
 	hasVariable bool // one of them has <*> there
 }
 
-// foldOnce maps each text that joins a family to the pattern of its largest.
-func foldOnce(texts []string) map[string]string {
-	distinct := make(map[string]bool)
+// foldOnce replaces each text that joins a family by the pattern of its largest, and reports whether any did.
+func foldOnce(texts []string) bool {
+	slots := make(map[string][]slot)
 	for _, text := range texts {
-		distinct[text] = true
+		if _, isRepeat := slots[text]; !isRepeat {
+			slots[text] = slotsOf(text)
+		}
 	}
-	if len(distinct) < 2 {
-		return nil
+	if len(slots) < 2 {
+		return false
 	}
-	families := make(map[frame]family, 4*len(distinct))
-	for text := range distinct {
-		for f, s := range slotsOf(text) {
-			known := families[f]
-			known.size++
-			known.hasVariable = known.hasVariable || s.word == Placeholder
+	families := make(map[frame]family, 4*len(slots))
+	for text := range slots {
+		for _, s := range slots[text] {
+			f := families[s.frame]
+			f.size++
+			f.hasVariable = f.hasVariable || s.word == Placeholder
 			if strings.HasSuffix(s.word, "ed") {
-				known.outcomes++
+				f.outcomes++
 			}
-			families[f] = known
+			families[s.frame] = f
 		}
 	}
-	folded := make(map[string]string)
-	for text := range distinct {
-		best, largest := slot{}, 1
-		for f, s := range slotsOf(text) {
-			if kin := families[f]; kin.size > largest && s.word != Placeholder && s.isVariableIn(kin) {
-				best, largest = s, kin.size
+	folded := false
+	for i, text := range texts {
+		largest := 1
+		for _, s := range slots[text] {
+			if f := families[s.frame]; f.size > largest && s.word != Placeholder && s.isVariableIn(f) {
+				texts[i], largest, folded = s.before+Placeholder+s.after, f.size, true
 			}
-		}
-		if largest > 1 {
-			folded[text] = best.before + Placeholder + best.after
 		}
 	}
 	return folded
 }
 
-var seed = maphash.MakeSeed()
-
-// slotsOf yields the words of text that might be variables, and the empty values
+// slotsOf returns the words of text that might be variables, and the empty values
 // of "()" and "key=". A text with too few words has none.
-func slotsOf(text string) iter.Seq2[frame, slot] {
-	return func(yield func(frame, slot) bool) {
-		words := 0
-		for s := range tokensOf(text) {
-			if isWord(s.word) {
-				if words++; words > leastWords {
-					break
-				}
-			}
+func slotsOf(text string) []slot {
+	slots, words := make([]slot, 0, 8), 0
+	for start := 0; start <= len(text) && len(slots) < maxSlots; start++ {
+		end := start
+		for end < len(text) && (classes[text[end]]&tokenSeparators == 0 || text[end] == '<' || text[end] == '>') {
+			end++
 		}
-		for s := range tokensOf(text) {
-			if words < leastWords || words == leastWords && isWord(s.word) || s.identifies() {
-				continue
-			}
-			if !yield(frame(31*maphash.String(seed, s.before)+maphash.String(seed, s.after)), s) {
-				return
-			}
+		word := strings.TrimRight(text[start:end], ".:!?")
+		if s := (slot{frame{text[:start], text[start+len(word):]}, word}); word != "" || s.isSetOff() {
+			slots = append(slots, s)
 		}
+		if isWord(word) {
+			words++
+		}
+		start = end
 	}
-}
-
-func tokensOf(text string) iter.Seq[slot] {
-	return func(yield func(slot) bool) {
-		for start, slots := 0, 0; start <= len(text) && slots < maxSlots; start++ {
-			end := start
-			for end < len(text) && (classes[text[end]]&tokenSeparators == 0 || text[end] == '<' || text[end] == '>') {
-				end++
-			}
-			word := strings.TrimRight(text[start:end], ".:!?")
-			s := slot{text[:start], word, text[start+len(word):]}
-			if word != "" || s.isSetOff() {
-				if slots++; !yield(s) {
-					return
-				}
-			}
-			start = end
-		}
-	}
+	return slices.DeleteFunc(slots, func(s slot) bool {
+		return words < leastWords || words == leastWords && isWord(s.word) || s.identifies()
+	})
 }
 
 func isWord(token string) bool { return token != "" && classes[token[0]]&(anyLetter|lead) != 0 }

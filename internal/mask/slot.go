@@ -10,7 +10,13 @@ const (
 )
 
 // A slot is the place of one word in a text.
-type slot struct{ before, word, after string }
+type slot struct {
+	frame
+	word string
+}
+
+// A frame is the text around a slot.
+type frame struct{ before, after string }
 
 // identifies reports whether the word tells one event from another however many
 // take its place: it is a code, a constant such as ENOENT or POST, or an error.
