@@ -4,11 +4,12 @@ package connect
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,10 @@ type Target struct {
 type Conn struct {
 	Client redis.UniversalClient
 	Addr   string // for messages
-	endpoint
+
+	url     *url.URL
+	timeout time.Duration
+	tls     *tls.Config // nil without TLS flags
 }
 
 // Open connects to target.
@@ -47,7 +51,7 @@ func Open(ctx context.Context, target Target) (*Conn, error) {
 }
 
 func newConn(target Target) (c *Conn, err error) {
-	c = &Conn{endpoint: endpoint{timeout: target.Timeout}}
+	c = &Conn{timeout: target.Timeout}
 	if c.url, err = parseURL(target.URL); err != nil {
 		return nil, fmt.Errorf("bad Redis URL: %w", err)
 	}
@@ -70,12 +74,20 @@ func newConn(target Target) (c *Conn, err error) {
 func (c *Conn) reach(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	mode, err := modeOf(ctx, c.Client)
+	// A server that is loading, or an ACL without PING, has still answered.
+	if err := c.Client.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) && !redis.IsLoadingError(err) {
+		return err
+	}
+	hello := redis.NewMapStringInterfaceCmd(ctx, "hello") // which no ACL can deny
+	if err := c.Client.Process(ctx, hello); err != nil && !goredis.IsReply(err) {
+		return err
+	}
+	mode := hello.Val()["mode"]
 	if mode == "sentinel" {
 		return errSentinel
 	}
 	if _, isCluster := c.Client.(*redis.ClusterClient); mode != "cluster" || isCluster {
-		return err
+		return nil
 	}
 	cluster, err := c.newCluster()
 	if err != nil {
@@ -84,28 +96,6 @@ func (c *Conn) reach(ctx context.Context) error {
 	c.Client.Close()
 	c.Client = cluster
 	return nil
-}
-
-// modeOf returns "cluster", "sentinel" or anything else. It asks HELLO, which no ACL can deny.
-func modeOf(ctx context.Context, client redis.UniversalClient) (string, error) {
-	// A server that is loading, or an ACL without PING, has still answered.
-	if err := client.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) && !redis.IsLoadingError(err) {
-		return "", err
-	}
-	reply, err := client.Do(ctx, "hello").Result()
-	if err != nil && !goredis.IsReply(err) {
-		return "", err
-	}
-	var mode any
-	switch reply := reply.(type) {
-	case map[any]any:
-		mode = reply["mode"]
-	case []any: // RESP2
-		if i := slices.Index(reply, "mode"); i >= 0 && i+1 < len(reply) {
-			mode = reply[i+1]
-		}
-	}
-	return fmt.Sprint(mode), nil
 }
 
 // An explanation is an error that needs no more rewording.
