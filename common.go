@@ -149,18 +149,7 @@ func (m Message) rank() *read.Rank {
 
 // Common ranks the messages that q selects, and says of each when and why it came.
 func (r *Reader) Common(ctx context.Context, q Query) (Ranking, error) {
-	found, err := r.find(ctx, q)
-	if err != nil {
-		return Ranking{}, err
-	}
-	ranker := read.Ranker{Lowest: q.lowest(), Since: q.Since, Limit: q.limit(defaultQueryLimit), Fold: q.Fold, Examples: q.Examples}
-	if q.Match != nil {
-		ranker.Match = func(name string, severity int, text string) bool {
-			s := severities[severity]
-			return q.Match(Line{Name: name, Severity: s.Name, Level: s.Level, Message: text})
-		}
-	}
-	ranked, err := ranker.Run(ctx, r.client, found.Existing)
+	ranked, err := r.inner.Common(ctx, q.inner(defaultQueryLimit))
 	if err != nil {
 		return Ranking{}, err
 	}

@@ -38,7 +38,7 @@ type Finding struct {
 // second, over which it measures rates. The checks and their limits are in
 // docs/doctor.md.
 func (r *Reader) Diagnose(ctx context.Context, names ...string) ([]Finding, error) {
-	found, err := doctor.Run(ctx, r.client, r.directory.Keys, names)
+	found, err := doctor.Run(ctx, r.inner.Client, r.inner.Keys, names)
 	var findings []Finding
 	for _, f := range found {
 		findings = append(findings, Finding{Status(f.Status), string(f.Check), f.Subject, f.Seen, f.Remedy})

@@ -24,12 +24,7 @@ import (
 // which it yields once, it waits for that name. The end of ctx is not an error.
 func (r *Reader) Follow(ctx context.Context, q Query) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		if q.Limit < 0 {
-			yield(Line{}, errNegativeLimit)
-			return
-		}
-		f := read.Follower{Directory: r.directory, Names: q.Names, Lowest: q.lowest(), Backlog: q.limit(0), Since: q.Since, Match: q.match()}
-		f.Run(ctx, func(e read.Entry, err error) bool {
+		r.inner.Follow(ctx, q.inner(0), func(e read.Entry, err error) bool {
 			if err != nil {
 				return yield(Line{}, err)
 			}

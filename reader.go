@@ -3,7 +3,6 @@ package redislog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -20,8 +19,6 @@ import (
 // level gives an empty result.
 var ErrUnknownName = read.ErrUnknownName
 
-var errNegativeLimit = errors.New("redislog: Query.Limit is negative")
-
 const defaultQueryLimit = 100
 
 // A Reader reads back what handlers, and the book's code, have stored. It never
@@ -34,21 +31,17 @@ const defaultQueryLimit = 100
 //
 // A Reader is safe for concurrent use, and has nothing to close. Keep one,
 // because it remembers what its SCAN found.
-type Reader struct {
-	client    redis.UniversalClient
-	directory *read.Directory
-	totaller  read.Totaller
-}
+type Reader struct{ inner *read.Reader }
 
 // NewReader returns a Reader that uses client. It does not dial.
 func NewReader(client redis.UniversalClient) *Reader {
-	return (&Reader{client: client}).WithPrefix("")
+	return &Reader{&read.Reader{Client: client, Keys: keys{}}}
 }
 
 // WithPrefix returns a new Reader of the keys that handlers given [WithPrefix]
 // write. The prefix replaces any that r has.
 func (r *Reader) WithPrefix(prefix string) *Reader {
-	return &Reader{client: r.client, directory: &read.Directory{Client: r.client, Keys: keys{prefix}}}
+	return &Reader{&read.Reader{Client: r.inner.Client, Keys: keys{prefix}}}
 }
 
 // A Query selects what to read. The zero Query selects every name and severity.
@@ -134,32 +127,18 @@ func (r *Reader) Names(ctx context.Context, queries ...Query) ([]Service, error)
 	for _, q := range queries {
 		names = append(names, q.Names...)
 	}
-	found, err := r.directory.Find(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	totals, now, err := r.totaller.Totals(ctx, r.client, found.Existing)
-	if err != nil {
-		return nil, err
-	}
-	last, err := read.LastLogged(ctx, r.client, found.Existing)
-	if err != nil {
-		return nil, err
-	}
+	totals, hour, err := r.inner.Totals(ctx, read.Query{Names: names})
 	var services []Service
-	for i, s := range found.Existing {
-		if i == 0 || s.Name != found.Existing[i-1].Name {
-			service := Service{Name: s.Name, LastLogged: cmp.Or(last[s.Name], found.Indexed[s.Name]), Hour: schema.HourOf(now).Start()}
-			for _, severity := range severities {
-				service.Totals = append(service.Totals, Total{Severity: severity.Name})
-			}
-			services = append(services, service)
+	for i, t := range totals {
+		if i == 0 || t.Name != totals[i-1].Name {
+			none := convert(severities[:], func(s Severity) Total { return Total{Severity: s.Name} })
+			services = append(services, Service{t.Name, t.LastLogged, hour.Start(), none})
 		}
-		total := &services[len(services)-1].Totals[s.Severity]
-		total.Count += totals[i].Count
-		total.LowerBound = total.LowerBound || totals[i].LowerBound
+		total := &services[len(services)-1].Totals[t.Severity]
+		total.Count += t.Count
+		total.LowerBound = total.LowerBound || t.LowerBound
 	}
-	return services, nil
+	return services, err
 }
 
 // Partial reports whether the last search for all names may have missed some
@@ -170,55 +149,35 @@ func (r *Reader) Names(ctx context.Context, queries ...Query) ([]Service, error)
 //
 // A wrapper around a Ring must pass on ForEachShard, as embedding *redis.Ring
 // does. Otherwise the scan misses shards, and Partial cannot tell.
-func (r *Reader) Partial() bool { return r.directory.Partial() }
+func (r *Reader) Partial() bool { return r.inner.Partial() }
 
 // Recent returns the newest lines that q selects, oldest first. The lines of one
 // name and severity stay in the order in which they were stored, whatever their times.
 func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
-	found, err := r.find(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	search := read.Search{Limit: q.limit(defaultQueryLimit), Since: q.Since, Match: q.match()}
-	entries, err := search.Run(ctx, r.client, read.AtLeast(found.Existing, q.lowest()))
-	if err != nil {
-		return nil, err
-	}
-	return convert(entries, lineOf), nil
+	entries, err := r.inner.Recent(ctx, q.inner(defaultQueryLimit))
+	return convert(entries, lineOf), err
 }
 
 // Reach returns the time from which Redis still has every line of the names and
 // level that q selects. A search that finds nothing says nothing of earlier
 // times. It is zero if no line has been trimmed.
 func (r *Reader) Reach(ctx context.Context, q Query) (time.Time, error) {
-	found, err := r.find(ctx, q)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return read.Reach(ctx, r.client, read.AtLeast(found.Existing, q.lowest()))
+	return r.inner.Reach(ctx, q.inner(0))
 }
 
-func (r *Reader) find(ctx context.Context, q Query) (read.Found, error) {
-	if q.Limit < 0 {
-		return read.Found{}, errNegativeLimit
+func (q Query) inner(defaultLimit int) read.Query {
+	inner := read.Query{Names: q.Names, Limit: min(cmp.Or(q.Limit, defaultLimit), schema.MaxElements), Since: q.Since, Examples: q.Examples, Fold: q.Fold}
+	if q.Level != nil {
+		inner.Lowest = int(severityOf(q.Level.Level()))
 	}
-	return r.directory.Find(ctx, q.Names)
-}
-
-func (q Query) limit(byDefault int) int { return min(cmp.Or(q.Limit, byDefault), schema.MaxElements) }
-
-func (q Query) lowest() int {
-	if q.Level == nil {
-		return 0
+	if q.Match != nil {
+		inner.MatchLine = func(e read.Entry) bool { return q.Match(lineOf(e)) }
+		inner.MatchMessage = func(stream *read.Stream, text string) bool {
+			s := severities[stream.Severity]
+			return q.Match(Line{Name: stream.Name, Severity: s.Name, Level: s.Level, Message: text})
+		}
 	}
-	return int(severityOf(q.Level.Level()))
-}
-
-func (q Query) match() func(read.Entry) bool {
-	if q.Match == nil {
-		return nil
-	}
-	return func(e read.Entry) bool { return q.Match(lineOf(e)) }
+	return inner
 }
 
 func lineOf(e read.Entry) Line {

@@ -1,9 +1,12 @@
 package read
 
 import (
+	"context"
 	"hash/maphash"
 	"slices"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
@@ -30,9 +33,9 @@ func hashes(lines []string) []uint64 {
 // some without counting them, or a flush or a failover moves it. The hashes of
 // the lines show when that has happened.
 type cursor struct {
-	stream  Stream
+	*Stream
 	counter int64
-	length  int
+	length  int64
 	seen    []uint64  // the newest lines, newest first
 	since   time.Time // a line from before this is history, if nothing else tells
 }
@@ -41,50 +44,67 @@ func (c *cursor) empty() bool { return c.length == 0 && c.counter == 0 }
 
 // peek asks as little as will show a change. The book's writer can only be
 // noticed by the list itself, which a full peek always looks at.
-func (c *cursor) peek(full bool) peek {
-	atList := full || c.counter == 0
-	return peek{Stream: c.stream, askCounter: c.counter > 0, askLen: atList, askHead: atList && len(c.seen) > 0}
+func (c *cursor) peek(ctx context.Context, pipe redis.Pipeliner, full bool) (p peek) {
+	if c.counter > 0 {
+		p.counter = getShort(ctx, pipe, c.Counter)
+	}
+	if full || c.counter == 0 {
+		if p.length = pipe.LLen(ctx, c.Recent); len(c.seen) > 0 {
+			p.line = pipe.LIndex(ctx, c.Recent, 0)
+		}
+	}
+	return p
 }
 
-func (c *cursor) changed(p peek) bool {
-	return p.Counter != c.counter || p.askLen && p.Len != c.length || p.askHead && hash(p.Head) != c.seen[0]
-}
-
-// want returns how many lines to read after p, with room for more to arrive meanwhile.
+// want returns how many lines to read after p, with room for more to arrive
+// meanwhile. It is zero if p shows no change.
 func (c *cursor) want(p peek) int {
-	grown := max(p.Counter-c.counter, int64(p.Len-c.length), 0)
-	return min(2*int(min(grown, schema.MaxElements))+2*overlap, schema.MaxElements)
+	var counted, grown int64
+	if p.counter != nil {
+		counted = count(p.counter) - c.counter
+	}
+	if p.length != nil {
+		grown = p.length.Val() - c.length
+	}
+	if counted == 0 && grown == 0 && (p.line == nil || hash(p.line.Val()) == c.seen[0]) {
+		return 0
+	}
+	return int(min(2*min(max(counted, grown, 0), schema.MaxElements)+2*overlap, schema.MaxElements))
 }
 
-// An update is what a list adds to a cursor.
-type update struct {
-	fresh   int      // how many of its lines are new
-	skipped int64    // how many before those were trimmed unseen
-	seen    []uint64 // the cursor's next hashes
+// cursorAt returns the cursor that has seen all of l.
+func cursorAt(l *list) *cursor {
+	c := &cursor{Stream: l.Stream, counter: l.counter, length: l.length, seen: hashes(l.lines)}
+	if len(l.lines) > 0 {
+		c.since = line.TimeOf(l.lines[0])
+	}
+	return c
 }
 
-// compare finds what is new in l. It returns false if it needs more of the list to tell.
-func (c *cursor) compare(l *list) (update, bool) {
-	lines := hashes(l.Lines)
-	whole := len(lines) < l.Want || len(lines) >= min(l.Len, schema.MaxElements)
-	added := l.Counter - c.counter
+// advance returns the cursor at l, and the lines that are new since c, oldest first.
+// The cursor is nil if it needs more of the list to tell.
+func (c *cursor) advance(l *list) (*cursor, []Entry) {
+	next := cursorAt(l)
+	lines, added := next.seen, l.counter-c.counter
+	whole := len(lines) < l.want || len(lines) >= int(min(l.length, schema.MaxElements))
 
 	// As a rule the lines last seen are still there, behind at least as many as were counted.
-	least := min(max(added, int64(l.Len-c.length), 0), int64(len(lines)))
+	least := min(max(added, l.length-c.length, 0), int64(len(lines)))
 	for fresh := int(least); fresh < len(lines) && len(c.seen) > 0; fresh++ {
 		n := min(len(lines)-fresh, len(c.seen))
 		if slices.Equal(lines[fresh:fresh+n], c.seen[:n]) && (whole || n >= min(overlap, len(c.seen))) {
-			return update{fresh: fresh, seen: slices.Concat(lines[:fresh], c.seen[:min(len(c.seen), schema.MaxElements-fresh)])}, true
+			next.seen = slices.Concat(lines[:fresh], c.seen[:min(len(c.seen), schema.MaxElements-fresh)])
+			return next, l.entries(fresh)
 		}
 	}
 	if !whole {
-		return update{}, false
+		return nil, nil
 	}
 
 	// A failover can lose the newest lines. Those that it kept have their old positions.
 	for i, line := range lines {
-		if at := int64(i) - added; l.Counter > 0 && at >= 0 && at < int64(len(c.seen)) && c.seen[at] == line {
-			return update{fresh: i, seen: lines}, true
+		if at := int64(i) - added; l.counter > 0 && at >= 0 && at < int64(len(c.seen)) && c.seen[at] == line {
+			return next, l.entries(i)
 		}
 	}
 
@@ -92,27 +112,18 @@ func (c *cursor) compare(l *list) (update, bool) {
 	// afresh or went back further than is remembered, and only the times tell which.
 	// The same goes for a list that was there all along, but found late.
 	if added < 0 || len(c.seen) == 0 {
-		for i, raw := range l.Lines {
+		for i, raw := range l.lines {
 			if t := line.TimeOf(raw); !t.IsZero() && t.Before(c.since) {
-				return update{fresh: i, seen: lines}, true
+				return next, l.entries(i)
 			}
 		}
 	}
 	if added < 0 {
-		added = l.Counter
+		added = l.counter
 	}
-	return update{len(lines), max(added-int64(len(lines)), 0), lines}, true
-}
-
-// advance moves c to l, and returns the new lines, oldest first.
-func (c *cursor) advance(l *list, u update) []Entry {
-	c.counter, c.length, c.seen, c.since = l.Counter, l.Len, u.seen, time.Time{}
-	if len(l.Lines) > 0 {
-		c.since = line.TimeOf(l.Lines[0])
-	}
-	entries := l.entries(u.fresh)
+	entries := l.entries(len(lines))
 	if len(entries) > 0 {
-		entries[0].Skipped = u.skipped
+		entries[0].Skipped = max(added-int64(len(lines)), 0)
 	}
-	return entries
+	return next, entries
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -17,14 +19,10 @@ const (
 	fewStreams = 50 // so few that every poll can look at the empty ones too
 )
 
-// A Follower remembers its place in the lists of some names.
-type Follower struct {
-	Directory *Directory
-	Names     []string         // none means all
-	Lowest    int              // severity
-	Backlog   int              // how many old lines to start with
-	Since     time.Time        // how old they may be
-	Match     func(Entry) bool // nil matches every line
+// A follower remembers its place in the lists that a query selects.
+type follower struct {
+	*Reader
+	Query
 
 	started   bool
 	startedAt time.Time // only if there may be old names yet to be found
@@ -32,11 +30,12 @@ type Follower struct {
 	cursors   []*cursor
 }
 
-// Run yields lines and errors until ctx ends or yield returns false.
-func (f *Follower) Run(ctx context.Context, yield func(Entry, error) bool) {
+// Follow yields the last q.Limit lines, and then new lines and errors until ctx ends or yield returns false.
+func (r *Reader) Follow(ctx context.Context, q Query, yield func(Entry, error) bool) {
+	f := follower{Reader: r, Query: q}
 	for {
 		entries, err := f.next(ctx, time.Since(f.lastFull) >= fullEvery*PollInterval)
-		if ctx.Err() != nil || err != nil && !yield(Entry{}, err) {
+		if ctx.Err() != nil || err != nil && !yield(Entry{}, err) || err == errNegativeLimit {
 			return
 		}
 		for _, e := range entries {
@@ -57,16 +56,16 @@ func (f *Follower) Run(ctx context.Context, yield func(Entry, error) bool) {
 }
 
 // next returns the lines that are new, in time order. If Redis fails, no cursor moves.
-func (f *Follower) next(ctx context.Context, full bool) ([]Entry, error) {
+func (f *follower) next(ctx context.Context, full bool) ([]Entry, error) {
 	if !f.started {
 		return f.start(ctx)
 	}
 	if full {
-		found, err := f.Directory.Possible(ctx, f.Names)
+		streams, err := f.possible(ctx, f.Query)
 		if err != nil {
 			return nil, err
 		}
-		f.track(AtLeast(found.Possible, f.Lowest))
+		f.track(f.selected(streams))
 		f.lastFull = time.Now()
 	}
 	return f.poll(ctx, full)
@@ -74,21 +73,20 @@ func (f *Follower) next(ctx context.Context, full bool) ([]Entry, error) {
 
 // start takes the backlog and the place after it from one read, so that there is
 // neither gap nor repeat between them. An unknown name does not stop it.
-func (f *Follower) start(ctx context.Context) ([]Entry, error) {
-	found, unknown := f.Directory.Find(ctx, f.Names)
+func (f *follower) start(ctx context.Context) ([]Entry, error) {
+	streams, err := f.possible(ctx, f.Query)
+	if err != nil {
+		return nil, err
+	}
+	_, unknown := f.existing(ctx, streams, f.Names)
 	if unknown != nil && !errors.Is(unknown, ErrUnknownName) {
 		return nil, unknown
 	}
-	if len(f.Names) == 0 && f.Directory.Partial() {
+	if len(f.Names) == 0 && f.Partial() {
 		f.startedAt = time.Now().Truncate(time.Second) // the book's lines tell no finer
 	}
 	var cursors []*cursor
-	search := Search{Limit: f.Backlog, Since: f.Since, Match: f.Match, least: overlap, visit: func(l *list) {
-		c := &cursor{stream: l.Stream}
-		c.advance(l, update{seen: hashes(l.Lines)})
-		cursors = append(cursors, c)
-	}}
-	backlog, err := search.Run(ctx, f.Directory.Client, AtLeast(found.Possible, f.Lowest))
+	backlog, err := f.search(ctx, f.Query, f.selected(streams), overlap, func(l *list) { cursors = append(cursors, cursorAt(l)) })
 	if err != nil {
 		return nil, err
 	}
@@ -97,71 +95,64 @@ func (f *Follower) start(ctx context.Context) ([]Entry, error) {
 }
 
 // track gives each of streams a cursor, and drops any other that remembers nothing.
-func (f *Follower) track(streams []Stream) {
+func (f *follower) track(streams []*Stream) {
 	f.cursors = slices.DeleteFunc(f.cursors, (*cursor).empty)
 	tracked := make(map[string]bool, len(f.cursors))
 	for _, c := range f.cursors {
-		tracked[c.stream.Recent] = true
+		tracked[c.Recent] = true
 	}
 	for _, s := range streams {
 		if !tracked[s.Recent] {
-			f.cursors = append(f.cursors, &cursor{stream: s, since: f.startedAt})
+			f.cursors = append(f.cursors, &cursor{Stream: s, since: f.startedAt})
 		}
 	}
 }
 
 // poll takes one round trip when nothing has changed. Unless it is full it
 // trusts the counters, and looks only at lists that have had lines.
-func (f *Follower) poll(ctx context.Context, full bool) ([]Entry, error) {
-	var cursors []*cursor
-	var peeks []peek
-	for _, c := range f.cursors {
-		if full || !c.empty() || len(f.cursors) <= fewStreams {
-			cursors, peeks = append(cursors, c), append(peeks, c.peek(full))
-		}
+func (f *follower) poll(ctx context.Context, full bool) ([]Entry, error) {
+	cursors := slices.Clone(f.cursors)
+	if !full && len(cursors) > fewStreams {
+		cursors = slices.DeleteFunc(cursors, (*cursor).empty)
 	}
-	if err := readPeeks(ctx, f.Directory.Client, peeks); err != nil {
+	peeks, err := ask(ctx, f.Reader, cursors, func(pipe redis.Pipeliner, c *cursor) peek { return c.peek(ctx, pipe, full) })
+	if err != nil {
 		return nil, err
 	}
-
-	var changed []*cursor
-	var lists []*list
+	type change struct {
+		*list
+		from, to *cursor
+	}
+	var changes []*change
 	for i, c := range cursors {
-		if c.changed(peeks[i]) {
-			changed, lists = append(changed, c), append(lists, &list{Stream: c.stream, Want: c.want(peeks[i])})
+		if want := c.want(peeks[i]); want > 0 {
+			changes = append(changes, &change{list: &list{Stream: c.Stream, want: want}, from: c})
 		}
 	}
-	// A list read too short is read again at its longest, which always settles it.
-	updates := make([]update, len(lists))
-	settled := make([]bool, len(lists))
-	for pending := slices.Clone(lists); len(pending) > 0; {
-		if err := readLists(ctx, f.Directory.Client, pending); err != nil {
+	var entries []Entry
+	for pending := slices.Clone(changes); len(pending) > 0; {
+		if _, err := take(ctx, f.Reader, pending); err != nil {
 			return nil, err
 		}
-		pending = pending[:0]
-		for i, l := range lists {
-			if settled[i] {
-				continue
-			}
-			if updates[i], settled[i] = changed[i].compare(l); !settled[i] {
-				l.Want, pending = schema.MaxElements, append(pending, l)
-			}
-		}
+		// A list read too short is read again at its longest, which always settles it.
+		pending = slices.DeleteFunc(pending, func(c *change) bool {
+			next, fresh := c.from.advance(c.list)
+			c.to, c.want, entries = next, schema.MaxElements, append(entries, fresh...)
+			return next != nil
+		})
 	}
-
-	var entries []Entry
-	for i, c := range changed {
-		entries = append(entries, c.advance(lists[i], updates[i])...)
+	for _, c := range changes {
+		*c.from = *c.to
 	}
 	sortEntries(entries)
 	return f.matching(entries), nil
 }
 
 // matching drops the entries that do not match, but leaves word of any gap before them.
-func (f *Follower) matching(entries []Entry) []Entry {
+func (f *follower) matching(entries []Entry) []Entry {
 	kept := entries[:0]
 	for _, e := range entries {
-		if f.Match == nil || f.Match(e) {
+		if f.MatchLine == nil || f.MatchLine(e) {
 			kept = append(kept, e)
 		} else if e.Skipped > 0 {
 			kept = append(kept, Entry{Stream: e.Stream, Skipped: e.Skipped})

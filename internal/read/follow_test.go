@@ -20,12 +20,12 @@ const listLimit = 100
 type rig struct {
 	*testing.T
 	server   *miniredis.Miniredis
-	follower *Follower
+	follower *follower
 }
 
 func newRig(t *testing.T) rig {
 	server, client := redistest.Mini(t)
-	return rig{t, server, &Follower{Names: []string{"api"}, Directory: &Directory{Client: client, Keys: testKeys{}}}}
+	return rig{t, server, &follower{Reader: &Reader{Client: client, Keys: testKeys{}}, Query: Query{Names: []string{"api"}}}}
 }
 
 // push writes as the book's code does.

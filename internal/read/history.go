@@ -2,7 +2,6 @@ package read
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -47,12 +46,13 @@ type uptime struct {
 	established bool           // it has a set of an earlier hour
 }
 
-// A history joins the sets and the details of one name and severity. It has two
-// tallies when both forms of key are in use.
+// A history joins the sets and the details of one name and severity. It adds
+// up both forms of key, if both are in use.
 type history struct {
 	window
 	*uptime
-	tallies []*tally
+	stream  *Stream
+	records int64
 	summary *details.Summary
 	minutes []int64 // of all messages, by minute of the window
 
@@ -85,64 +85,47 @@ type message struct {
 	exampleIn *tally // the stream whose current set has it
 }
 
-// historiesOf yields a history for each selected name and severity of tallies, which are in
-// that order. To save time, the details of hours before from give only their totals.
-func historiesOf(tallies []*tally, w window, from schema.Hour) iter.Seq[*history] {
-	return func(yield func(*history) bool) {
-		for ofName := range runs(tallies, func(a, b *tally) bool { return a.Name == b.Name }) {
-			var histories []*history
-			up := &uptime{active: make([]bool, w.len()), began: w.last}
-			for forms := range runs(ofName, func(a, b *tally) bool { return a.Severity == b.Severity }) {
-				h := &history{window: w, uptime: up, tallies: forms}
-				h.addDetails(from)
-				for _, t := range forms {
-					h.addSets(t)
-				}
-				h.addTexts()
-				histories = append(histories, h)
-			}
-			// The uptime takes all of a name's severities, so none is yielded before this.
-			for _, h := range histories {
-				if h.selected() && !yield(h) {
-					return
-				}
-			}
+// historiesOf returns a history for each selected severity among the tallies of one name.
+// To save time, the details of hours before from give only their totals.
+func historiesOf(tallies []*tally, w window, from schema.Hour) (selected []*history) {
+	up := &uptime{active: make([]bool, w.len()), began: w.last}
+	for _, forms := range runs(tallies, func(t *tally) int { return t.Severity }) {
+		h := &history{window: w, uptime: up, stream: forms[0].Stream}
+		h.addDetails(forms, from)
+		for _, t := range forms {
+			h.addSets(t)
+		}
+		if forms[0].wantSets > 0 { // any other only adds to the uptime
+			h.addTexts()
+			selected = append(selected, h)
 		}
 	}
+	return selected
 }
 
-// runs yields each run of tallies that are alike.
-func runs(tallies []*tally, alike func(a, b *tally) bool) iter.Seq[[]*tally] {
-	return func(yield func([]*tally) bool) {
-		for start, end := 0, 1; start < len(tallies); end++ {
-			if end == len(tallies) || !alike(tallies[start], tallies[end]) {
-				if !yield(tallies[start:end]) {
-					return
-				}
-				start = end
-			}
+// runs divides tallies wherever their key changes.
+func runs[Key comparable](tallies []*tally, key func(*tally) Key) (all [][]*tally) {
+	for i, t := range tallies {
+		if i == 0 || key(t) != key(tallies[i-1]) {
+			all = append(all, nil)
 		}
+		all[len(all)-1] = append(all[len(all)-1], t)
 	}
+	return all
 }
 
-func (h *history) name() string  { return h.tallies[0].Name }
-func (h *history) severity() int { return h.tallies[0].Severity }
-
-// selected reports whether h was asked for. If not, it only tells when its name was logging.
-func (h *history) selected() bool { return h.tallies[0].wantCurrent }
-
-func (h *history) addDetails(from schema.Hour) {
+func (h *history) addDetails(tallies []*tally, from schema.Hour) {
 	var elements []string
-	for _, t := range h.tallies {
+	for _, t := range tallies {
 		if elements = append(elements, t.details...); t.sets[0].hour != schema.NoHour {
 			from = min(from, t.sets[0].hour)
 		}
 	}
-	if !h.selected() {
+	if tallies[0].wantSets == 0 {
 		from = h.hour + 1
 	}
 	h.summary, h.minutes = details.Sum(elements, from), make([]int64, h.len())
-	h.messages = make(map[int64]*message, len(h.tallies[0].sets[0].counts))
+	h.messages = make(map[int64]*message, len(tallies[0].sets[0].counts))
 	for _, hour := range h.summary.Hours {
 		p := h.period(hour.Hour)
 		p.details = hour
@@ -160,6 +143,7 @@ func (h *history) addDetails(from schema.Hour) {
 }
 
 func (h *history) addSets(t *tally) {
+	h.records += t.records
 	for slot, s := range t.sets {
 		if s.hour != schema.NoHour && s.hour < h.hour {
 			h.established, h.began = true, min(h.began, details.MinuteOf((s.hour+1).Start())-1)
@@ -279,10 +263,7 @@ func (h *history) findPatterns() {
 }
 
 func (h *history) activity() Activity {
-	a := Activity{Name: h.name(), Severity: h.severity(), Minutes: lastHour(h.minutes), Hours: make([]int64, details.HistoryHours+1)}
-	for _, t := range h.tallies {
-		a.Records += t.records
-	}
+	a := Activity{Stream: h.stream, Records: h.records, Minutes: lastHour(h.minutes), Hours: make([]int64, details.HistoryHours+1)}
 	for _, p := range h.periods {
 		if h.isKept(p) {
 			a.Hours[details.HistoryHours-(h.hour-p.hour)] = p.total()

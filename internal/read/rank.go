@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/redislog/redislog/internal/details"
 )
 
@@ -37,17 +35,7 @@ func (a *Rank) Compare(b *Rank) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Text, b.Text))
 }
 
-// A Ranker selects the messages of some streams, and ranks them.
-type Ranker struct {
-	Lowest   int       // severity
-	Since    time.Time // if not zero, counts are sums from then on
-	Limit    int
-	Fold     bool
-	Examples bool
-	Match    func(name string, severity int, text string) bool // nil matches every message
-}
-
-// A Ranking is what a Ranker found. The root package's Ranking describes its fields.
+// A Ranking is what Common found. The root package's Ranking describes its fields.
 type Ranking struct {
 	Now, Since      time.Time
 	Live, Stale     []*Row
@@ -57,82 +45,80 @@ type Ranking struct {
 
 // An Activity is how much a name logged at one severity, whatever the messages.
 type Activity struct {
-	Name           string
-	Severity       int
+	*Stream
 	Records        int64
 	NewMessages    int
 	Minutes, Hours []int64
 }
 
-// Run reads streams, which are in order of name and severity, and ranks their messages.
-func (k Ranker) Run(ctx context.Context, client redis.UniversalClient, streams []Stream) (Ranking, error) {
-	selected := make(map[string]bool)
-	for _, s := range streams {
-		selected[s.Name] = selected[s.Name] || s.Severity >= k.Lowest
-	}
-	var tallies []*tally
-	for i, s := range streams {
-		// The milder severities still tell when a name was logging.
-		if want := s.Severity >= k.Lowest; selected[s.Name] {
-			tallies = append(tallies, &tally{Stream: &streams[i], wantCurrent: want, wantLast: want, wantDetails: true})
-		}
-	}
-	now, err := readTallies(ctx, client, tallies)
+// Common ranks the messages that q selects.
+func (r *Reader) Common(ctx context.Context, q Query) (Ranking, error) {
+	streams, err := r.find(ctx, q)
 	if err != nil {
 		return Ranking{}, err
 	}
-	ranking := k.rank(tallies, now)
-	if k.Examples {
-		rows := slices.Concat(ranking.Live, ranking.Stale)
-		for _, row := range rows {
-			rows = append(rows, row.Folded...)
+	selected := make(map[string]bool)
+	for _, s := range streams {
+		selected[s.Name] = selected[s.Name] || s.Severity >= q.Lowest
+	}
+	var tallies []*tally
+	for _, s := range streams {
+		if s.Severity >= q.Lowest {
+			tallies = append(tallies, &tally{Stream: s, wantSets: 2, wantDetails: true})
+		} else if selected[s.Name] { // the milder severities still tell when a name was logging
+			tallies = append(tallies, &tally{Stream: s, wantDetails: true})
 		}
-		err = addExamples(ctx, client, rows)
-		for _, row := range rows {
-			if len(row.Folded) > 0 {
-				row.Example = cmp.Or(row.Example, row.Folded[0].Example)
-			}
-		}
+	}
+	now, err := take(ctx, r, tallies)
+	if err != nil {
+		return Ranking{}, err
+	}
+	ranking := q.rank(tallies, now)
+	if q.Examples {
+		err = r.addExamples(ctx, slices.Concat(ranking.Live, ranking.Stale))
 	}
 	return ranking, err
 }
 
-func (k Ranker) rank(tallies []*tally, now time.Time) Ranking {
+// rank does no I/O. The tallies are in order of name and severity.
+func (q Query) rank(tallies []*tally, now time.Time) Ranking {
 	ranking, w := Ranking{Now: now}, windowAt(now)
 	from := w.hour - 3 // far enough to know an hourly job
 	var since details.Minute
-	if !k.Since.IsZero() {
-		since = max(details.MinuteOf(k.Since), details.MinuteOf((w.hour - details.HistoryHours).Start()))
+	if !q.Since.IsZero() {
+		since = max(details.MinuteOf(q.Since), details.MinuteOf((w.hour - details.HistoryHours).Start()))
 		if since < w.first {
 			since -= since % 60
 		}
 		from, ranking.Since = min(from, since.Hour()), since.Start()
 	}
-	live, stale := leaders{limit: k.Limit}, leaders{limit: k.Limit}
-	for h := range historiesOf(tallies, w, from) {
-		activity := h.activity()
-		for _, v := range h.views(since) {
-			rows, newPatterns := k.rows(v)
-			activity.NewMessages += newPatterns
-			if v.of == w.hour {
-				live.add(rows)
-			} else {
-				stale.add(rows)
+	live, stale := leaders{limit: q.Limit}, leaders{limit: q.Limit}
+	for _, ofName := range runs(tallies, func(t *tally) string { return t.Name }) {
+		for _, h := range historiesOf(ofName, w, from) {
+			activity := h.activity()
+			for _, v := range h.views(since) {
+				rows, newPatterns := q.rows(v)
+				activity.NewMessages += newPatterns
+				if v.of == w.hour {
+					live.add(rows)
+				} else {
+					stale.add(rows)
+				}
 			}
+			ranking.Activity = append(ranking.Activity, activity)
 		}
-		ranking.Activity = append(ranking.Activity, activity)
 	}
 	ranking.Live, ranking.More = live.finish()
 	ranking.Stale, ranking.MoreStale = stale.finish()
 	return ranking
 }
 
-// rows returns the rows of v that k selects, and how many of v's patterns are new.
-func (k Ranker) rows(v *view) (rows []*Row, newPatterns int) {
+// rows returns the rows of v that q selects, and how many of v's patterns are new.
+func (q Query) rows(v *view) (rows []*Row, newPatterns int) {
 	messages := slices.Collect(maps.Values(v.messages))
 	// Whether a message is news goes by its pattern, so unfolded rows need those too, if any is new.
 	var patterns []*Row
-	if k.Fold {
+	if q.Fold {
 		patterns = v.fold(messages)
 		rows = patterns
 	} else if rows = v.rowsOf(messages); slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
@@ -144,9 +130,9 @@ func (k Ranker) rows(v *view) (rows []*Row, newPatterns int) {
 			isNew[row.messages[0].pattern] = true
 		}
 	}
-	if k.Match != nil {
-		fails := func(m *message) bool { return !k.Match(v.name(), v.severity(), m.text) }
-		if k.Fold {
+	if q.MatchMessage != nil {
+		fails := func(m *message) bool { return !q.MatchMessage(v.stream, m.text) }
+		if q.Fold {
 			rows = v.fold(slices.DeleteFunc(messages, fails))
 		} else {
 			rows = slices.DeleteFunc(rows, func(r *Row) bool { return fails(r.messages[0]) })

@@ -23,7 +23,7 @@ func start(age schema.Hour, c counts) *tally {
 	for message, n := range c {
 		s.counts, s.total = append(s.counts, member{message, n}), s.total+n
 	}
-	return &tally{Stream: &Stream{Name: "api"}, wantCurrent: true, sets: [2]set{s, {hour: schema.NoHour}}}
+	return &tally{Stream: &Stream{Name: "api"}, wantSets: 2, sets: [2]set{s, {hour: schema.NoHour}}}
 }
 
 // last returns a stream that has only a :last set.
@@ -95,7 +95,7 @@ func TestRankWithoutDetails(t *testing.T) {
 			[]string{"a 3 after 6 x1"}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			got := Ranker{Limit: 10}.rank(c.sets, thisHour.Start().Add(c.elapsed))
+			got := Query{Limit: 10}.rank(c.sets, thisHour.Start().Add(c.elapsed))
 			if diff := cmp.Diff([][]string{c.live, c.stale}, [][]string{describe(got.Live), describe(got.Stale)}); diff != "" {
 				t.Errorf("live and stale (-want +got):\n%s", diff)
 			}
@@ -118,8 +118,8 @@ func TestDamagedDetailsDoNotPanicOrUndercut(t *testing.T) {
 		}
 		stream := start(0, counts{"a": 30})
 		stream.details = []string{string(element)}
-		ranker := Ranker{Limit: 10, Fold: i%2 == 0, Since: []time.Time{{}, {}, now.Add(-24 * time.Hour)}[i%3]}
-		if !slices.ContainsFunc(ranker.rank([]*tally{stream}, now).Live, func(r *Row) bool { return r.Text == "a" && r.Count >= 30 }) {
+		q := Query{Limit: 10, Fold: i%2 == 0, Since: []time.Time{{}, {}, now.Add(-24 * time.Hour)}[i%3]}
+		if !slices.ContainsFunc(q.rank([]*tally{stream}, now).Live, func(r *Row) bool { return r.Text == "a" && r.Count >= 30 }) {
 			t.Fatalf("the set's count was lost beside %q", element)
 		}
 	}

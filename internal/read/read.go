@@ -1,8 +1,8 @@
 // Package read fetches streams from Redis: read-only, bounded, and in a few round
 // trips however many there are. A key of the wrong type reads as missing.
 //
-// A [Directory] finds the streams. Their lines go to a [Search] or a [Follower].
-// Their counts go to a [Ranker], which does no I/O between these steps:
+// Each call of a [Reader] first finds its streams (find.go, scan.go). It then reads their
+// lines (list.go, recent.go, follow.go) or their counts, which are ranked in these steps:
 //
 //	tally    a stream's sets and details, as read          sets.go
 //	history  the same by hour and message                  history.go
@@ -14,6 +14,7 @@ package read
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -21,30 +22,44 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
+// A Reader reads the keys of one prefix. It is safe for concurrent use.
+type Reader struct {
+	Client redis.UniversalClient
+	Keys   schema.Keys
+
+	scanner
+	losses losses
+}
+
+// A Query is the root package's Query, which describes the fields, with its defaults applied.
+type Query struct {
+	Names          []string
+	Lowest         int // severity
+	Limit          int
+	Since          time.Time
+	Examples, Fold bool
+	MatchLine      func(Entry) bool
+	MatchMessage   func(s *Stream, text string) bool
+}
+
 // A Stream is the keys of one name and severity, in one key form.
 type Stream struct {
 	Name     string
 	Severity int
 	schema.Stream
+	indexed time.Time // when the name last logged, if the index was read and has it
 }
 
-// existing returns those of streams that have lines or counts.
-func existing(ctx context.Context, client redis.UniversalClient, streams []Stream) ([]Stream, error) {
-	pipe := goredis.Pipeline(client)
-	sizes := make([][3]*redis.IntCmd, len(streams))
-	for i, s := range streams {
-		sizes[i] = [...]*redis.IntCmd{pipe.LLen(ctx, s.Recent), pipe.ZCard(ctx, s.Current.Counts), pipe.ZCard(ctx, s.Previous.Counts)}
+// ask sends, in one round trip, the commands that queue gives for each item, and returns them.
+func ask[Item, Cmds any](ctx context.Context, r *Reader, items []Item, queue func(redis.Pipeliner, Item) Cmds) ([]Cmds, error) {
+	pipe, cmds := r.pipeline(ctx), make([]Cmds, len(items))
+	for i, item := range items {
+		cmds[i] = queue(pipe, item)
 	}
-	if err := send(ctx, pipe); err != nil {
-		return nil, err
+	if err := exec(ctx, pipe); err != nil {
+		return nil, err // after a timeout, go-redis may still be writing to cmds
 	}
-	var found []Stream
-	for i, size := range sizes {
-		if size[0].Val()+size[1].Val()+size[2].Val() > 0 {
-			found = append(found, streams[i])
-		}
-	}
-	return found, nil
+	return cmds, nil
 }
 
 // A snapshot reads keys that must agree. It reads a key that changes with them
@@ -52,47 +67,55 @@ func existing(ctx context.Context, client redis.UniversalClient, streams []Strea
 type snapshot interface {
 	queue(context.Context, redis.Pipeliner)
 	torn() bool
+	fill(now time.Time) // takes in the replies
 }
 
 // take fills the snapshots. They share a plain pipeline, because a transaction
 // cannot span a cluster's slots. The rare one that is torn gets a transaction of
-// its own. The optional commands go last, and may fail.
-func take[S snapshot](ctx context.Context, client redis.UniversalClient, snapshots []S, optional ...redis.Cmder) error {
-	pipe := goredis.Pipeline(client)
+// its own. It returns the time by Redis's clock, or the local one if Redis will not tell.
+func take[S snapshot](ctx context.Context, r *Reader, snapshots []S) (time.Time, error) {
+	pipe := r.pipeline(ctx)
 	for _, s := range snapshots {
 		s.queue(ctx, pipe)
 	}
-	err := send(ctx, pipe, optional...)
+	clock := pipe.Time(ctx) // last, so that it is never behind a rotation
+	if err := exec(ctx, pipe); err != nil {
+		return time.Time{}, err
+	}
+	now := time.Now()
+	if clock.Err() == nil {
+		now = clock.Val()
+	}
 	for _, s := range snapshots {
-		if err == nil && s.torn() {
-			tx := goredis.TxPipeline(client)
+		if s.torn() {
+			tx := goredis.TxPipeline(r.Client)
 			s.queue(ctx, tx)
-			err = exec(ctx, tx, tx.Len())
+			if err := exec(ctx, tx); err != nil {
+				return time.Time{}, err
+			}
 		}
+		s.fill(now)
 	}
-	return err
+	return now, nil
 }
 
-// send runs a plain pipeline, and then the optional commands, which may fail.
-func send(ctx context.Context, pipe redis.Pipeliner, optional ...redis.Cmder) error {
-	required := pipe.Len()
-	if required > 0 {
-		// PING is not flagged read-only, so it keeps a wrapped cluster client that
-		// prefers replicas on the masters. Replicas lag unequally: a counter would go back.
-		pipe.Ping(ctx)
-	}
-	if err := pipe.BatchProcess(ctx, optional...); err != nil {
-		return err
-	}
-	return exec(ctx, pipe, required)
+// pipeline returns one that begins with a PING. That is not flagged read-only, so it keeps
+// a wrapped cluster client on the masters. Replicas lag unequally: a counter would go back.
+func (r *Reader) pipeline(ctx context.Context) redis.Pipeliner {
+	pipe := goredis.Pipeline(r.Client)
+	pipe.Ping(ctx)
+	return pipe
 }
 
-// exec runs pipe, and returns the first failure among the required commands that it begins with.
-func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
+// exec runs pipe, and returns its first failure. A key may be absent, and PING and TIME may fail.
+func exec(ctx context.Context, pipe redis.Pipeliner) error {
+	if pipe.Len() == 1 { // nothing but the PING
+		return nil
+	}
 	err := goredis.Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
-		for _, cmd := range cmds[:required] {
-			if err := cmd.Err(); err != nil && !goredis.IsAbsent(err) {
+		for _, cmd := range cmds {
+			if err := cmd.Err(); err != nil && !goredis.IsAbsent(err) && cmd.Name() != "ping" && cmd.Name() != "time" {
 				return err
 			}
 		}
@@ -107,4 +130,13 @@ func exec(ctx context.Context, pipe redis.Pipeliner, required int) error {
 // getShort is GET for a label or a counter, bounded in case the key is neither.
 func getShort(ctx context.Context, pipe redis.Pipeliner, key string) *redis.StringCmd {
 	return pipe.GetRange(ctx, key, 0, 31)
+}
+
+// count returns the value of a counter, or zero if it is not one.
+func count(counter *redis.StringCmd) int64 {
+	n, err := counter.Int64()
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
 }

@@ -47,7 +47,7 @@ type HourCount struct {
 
 // row adds up messages, as far as ranking them needs. The rest is left to [Row.complete].
 func (v *view) row(text string, messages []*message) *Row {
-	r := &Row{Rank: Rank{Name: v.name(), Severity: v.severity(), Text: text}, view: v, messages: messages}
+	r := &Row{Rank: Rank{Name: v.stream.Name, Severity: v.stream.Severity, Text: text}, view: v, messages: messages}
 	for _, m := range messages {
 		for _, p := range v.current {
 			r.Count += v.countSince(p, m)

@@ -54,7 +54,7 @@ func TestPatternsWithTooManyVariantsKeepTheirTrends(t *testing.T) {
 		}
 		return paces
 	})
-	rows := Ranker{Limit: 10, Fold: true}.rank([]*tally{stream}, now).Live
+	rows := Query{Limit: 10, Fold: true}.rank([]*tally{stream}, now).Live
 	var got []string
 	for _, r := range rows {
 		got = append(got, r.Text+": "+r.Trend)
@@ -72,7 +72,7 @@ func TestPatternsWithTooManyVariantsRankByTheirPace(t *testing.T) {
 	at := func(pace int) *tally {
 		return flooded(now, func(int) map[string]int { return map[string]int{"served request %d": pace} })
 	}
-	rows := Ranker{Limit: 10, Fold: true}.rank([]*tally{under("a", 1, at(30)), under("b", 1, at(33))}, now).Live
+	rows := Query{Limit: 10, Fold: true}.rank([]*tally{under("a", 1, at(30)), under("b", 1, at(33))}, now).Live
 	if diff := cmp.Diff([]float64{33, 30}, []float64{rows[0].Pace, rows[1].Pace}); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}

@@ -38,19 +38,19 @@ type progress struct {
 }
 
 // Partial reports whether the scan has so far left out keys or names.
-func (d *Directory) Partial() bool { return d.partial.Load() }
+func (r *Reader) Partial() bool { return r.partial.Load() }
 
 // addScanned adds the names that the scan has found, after another step if one is due.
-func (d *Directory) addScanned(ctx context.Context, names map[string]time.Time) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if time.Since(d.scanned) >= scanEvery {
-		if err := d.scan(ctx); err != nil {
+func (r *Reader) addScanned(ctx context.Context, names map[string]time.Time) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.scanned) >= scanEvery {
+		if err := r.scan(ctx); err != nil {
 			return err
 		}
 	}
 	partial := false
-	for _, p := range d.shards {
+	for _, p := range r.shards {
 		partial = partial || p.previous == nil
 		for _, found := range [...]map[string]bool{p.previous, p.names} {
 			for name := range found {
@@ -60,35 +60,35 @@ func (d *Directory) addScanned(ctx context.Context, names map[string]time.Time) 
 			}
 		}
 	}
-	d.partial.Store(partial || len(names) == schema.MaxElements)
+	r.partial.Store(partial || len(names) == schema.MaxElements)
 	return nil
 }
 
 // scan takes every shard a step further.
-func (d *Directory) scan(ctx context.Context) error {
-	nodes, err := goredis.Shards(ctx, d.Client)
+func (r *Reader) scan(ctx context.Context) error {
+	nodes, err := goredis.Shards(ctx, r.Client)
 	if err != nil {
 		return err
 	}
-	pattern, _ := d.Keys.Patterns()
+	pattern, _ := r.Keys.Patterns()
 	shards := make(map[string]*progress)
 	for addr := range nodes {
-		shards[addr] = cmp.Or(d.shards[addr], &progress{scan: goredis.NewScan(pattern), names: make(map[string]bool)})
+		shards[addr] = cmp.Or(r.shards[addr], &progress{scan: goredis.NewScan(pattern), names: make(map[string]bool)})
 	}
-	err = goredis.Concurrently(slices.Collect(maps.Keys(nodes)), func(addr string) error { return d.advance(ctx, nodes[addr], shards[addr]) })
+	err = goredis.Concurrently(slices.Collect(maps.Keys(nodes)), func(addr string) error { return r.advance(ctx, nodes[addr], shards[addr]) })
 	if err == nil {
-		d.shards, d.scanned = shards, time.Now()
+		r.shards, r.scanned = shards, time.Now()
 	}
 	return err
 }
 
-func (d *Directory) advance(ctx context.Context, node redis.UniversalClient, p *progress) error {
+func (r *Reader) advance(ctx context.Context, node redis.UniversalClient, p *progress) error {
 	keys, done, err := p.scan.Step(ctx, node, scanKeys)
 	if goredis.IsUnavailable(err) {
 		return nil // the index will have to do
 	}
 	for _, key := range keys {
-		if name, _, ok := d.Keys.Owner(key); ok && len(name) <= maxNameBytes && len(p.names) < schema.MaxElements {
+		if name, _, ok := r.Keys.Owner(key); ok && len(name) <= maxNameBytes && len(p.names) < schema.MaxElements {
 			p.names[name] = true
 		}
 	}

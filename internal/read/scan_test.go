@@ -42,26 +42,26 @@ func TestScanOfALargeRedisGoesOnInBoundedSteps(t *testing.T) {
 	if err := client.MSet(t.Context(), pairs).Err(); err != nil {
 		t.Fatal(err)
 	}
-	d := &Directory{Client: client, Keys: testKeys{}}
+	r := &Reader{Client: client, Keys: testKeys{}}
 	found := func() int {
-		f, err := d.Possible(t.Context(), nil)
+		streams, err := r.possible(t.Context(), Query{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return len(f.Indexed)
+		return len(streams) / 2 // in both forms
 	}
 
 	first := found()
-	if first == 0 || first == names || !d.Partial() {
-		t.Errorf("the first step found %d of %d names, Partial = %t; want some", first, names, d.Partial())
+	if first == 0 || first == names || !r.Partial() {
+		t.Errorf("the first step found %d of %d names, Partial = %t; want some", first, names, r.Partial())
 	}
 	if again := found(); again != first {
 		t.Errorf("found %d names and then %d: scanned again too soon", first, again)
 	}
 	for _, step := range []string{"the end of the pass", "the start of the next"} {
-		d.scanned = time.Time{}
-		if n := found(); n != names || d.Partial() {
-			t.Errorf("%s found %d of %d names, Partial = %t", step, n, names, d.Partial())
+		r.scanned = time.Time{}
+		if n := found(); n != names || r.Partial() {
+			t.Errorf("%s found %d of %d names, Partial = %t", step, n, names, r.Partial())
 		}
 	}
 }

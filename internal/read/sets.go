@@ -1,13 +1,14 @@
 package read
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -17,7 +18,8 @@ const maxScore = 1 << 50
 // A tally is all that a stream has counted, at one instant.
 type tally struct {
 	*Stream
-	wantCurrent, wantLast, wantDetails bool // the labels and the counter are always read
+	wantSets    int // how many of sets to read; their labels and the counter always are
+	wantDetails bool
 
 	records int64  // by its counter
 	sets    [2]set // the current one, and :last
@@ -57,17 +59,15 @@ func (s *set) countsIn(now schema.Hour) schema.Hour {
 func (t *tally) queue(ctx context.Context, pipe redis.Pipeliner) {
 	t.counter[0], t.label[0] = getShort(ctx, pipe, t.Counter), getShort(ctx, pipe, t.Current.Label)
 	t.lastLabel = getShort(ctx, pipe, t.Previous.Label)
-	for i, slot := range [...]schema.Slot{t.Current, t.Previous} {
-		if [...]bool{t.wantCurrent, t.wantLast}[i] {
-			t.members[i] = pipe.ZRevRangeWithScores(ctx, slot.Counts, 0, schema.MaxElements-1)
-			t.ledgers[i] = pipe.GetRange(ctx, slot.Ledger, 0, schema.LedgerHeaderBytes-1)
-		}
+	for i, slot := range []schema.Slot{t.Current, t.Previous}[:t.wantSets] {
+		t.members[i] = pipe.ZRevRangeWithScores(ctx, slot.Counts, 0, schema.MaxElements-1)
+		t.ledgers[i] = pipe.GetRange(ctx, slot.Ledger, 0, schema.LedgerHeaderBytes-1)
 	}
 	if t.wantDetails {
 		t.elements = pipe.LRange(ctx, t.Details, 0, schema.MaxElements-1)
 	}
 	t.counter[1], t.label[1] = t.counter[0], t.label[0]
-	if t.wantCurrent {
+	if t.wantSets > 0 {
 		t.counter[1], t.label[1] = getShort(ctx, pipe, t.Counter), getShort(ctx, pipe, t.Current.Label)
 	}
 }
@@ -76,29 +76,15 @@ func (t *tally) torn() bool {
 	return t.counter[0].Val() != t.counter[1].Val() || t.label[0].Val() != t.label[1].Val()
 }
 
-// readTallies fills in tallies, given the Stream and the wants of each. It returns
-// the time by Redis's clock, or the local one if Redis will not tell.
-func readTallies(ctx context.Context, client redis.UniversalClient, tallies []*tally) (time.Time, error) {
-	// The clock is read last, so that it is never behind a rotation.
-	clock := redis.NewTimeCmd(ctx, "time")
-	if err := take(ctx, client, tallies, clock); err != nil {
-		return time.Time{}, err
+func (t *tally) fill(time.Time) {
+	t.records = count(t.counter[1])
+	t.sets = [...]set{{hour: schema.ParseHour(t.label[1].Val())}, {hour: schema.ParseHour(t.lastLabel.Val())}}
+	for i := range t.wantSets {
+		t.sets[i].fill(t.members[i].Val(), schema.ParseLedger(t.ledgers[i].Val()))
 	}
-	for _, t := range tallies {
-		t.records = count(t.counter[1])
-		for i, label := range [...]*redis.StringCmd{t.label[1], t.lastLabel} {
-			if t.sets[i] = (set{hour: schema.ParseHour(label.Val())}); t.members[i] != nil {
-				t.sets[i].fill(t.members[i].Val(), schema.ParseLedger(t.ledgers[i].Val()))
-			}
-		}
-		if t.elements != nil {
-			t.details = t.elements.Val()
-		}
+	if t.wantDetails {
+		t.details = t.elements.Val()
 	}
-	if clock.Err() != nil {
-		return time.Now(), nil
-	}
-	return clock.Val(), nil
 }
 
 func (s *set) fill(members []redis.Z, ledger schema.Ledger) {
@@ -117,28 +103,28 @@ func (s *set) fill(members []redis.Z, ledger schema.Ledger) {
 
 // addExamples gives each row the example that is kept beside its set. A :last set
 // keeps none, and a set that has rotated since it was read has lost them.
-func addExamples(ctx context.Context, client redis.UniversalClient, rows []*Row) error {
-	pipe := goredis.Pipeline(client)
-	var uses []func()
+func (r *Reader) addExamples(ctx context.Context, rows []*Row) error {
+	type example struct {
+		lines *redis.StringSliceCmd
+		label *redis.StringCmd
+	}
 	for _, row := range rows {
-		m := row.messages[0]
-		if row.Example != "" || m.exampleIn == nil {
-			continue
+		rows = append(rows, row.Folded...)
+	}
+	lacking := slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return row.Example != "" || row.messages[0].exampleIn == nil })
+	examples, err := ask(ctx, r, lacking, func(pipe redis.Pipeliner, row *Row) example {
+		t, id := row.messages[0].exampleIn, strconv.FormatInt(row.messages[0].id, 10)
+		return example{pipe.ZRevRangeByScore(ctx, t.Examples, &redis.ZRangeBy{Min: id, Max: id, Count: 1}), getShort(ctx, pipe, t.Current.Label)}
+	})
+	for i, e := range examples {
+		if len(e.lines.Val()) > 0 && schema.ParseHour(e.label.Val()) == lacking[i].messages[0].exampleIn.sets[0].hour {
+			lacking[i].Example = e.lines.Val()[0]
 		}
-		id := strconv.FormatInt(m.id, 10)
-		lines := pipe.ZRevRangeByScore(ctx, m.exampleIn.Examples, &redis.ZRangeBy{Min: id, Max: id, Count: 1})
-		label := getShort(ctx, pipe, m.exampleIn.Current.Label)
-		uses = append(uses, func() {
-			if len(lines.Val()) > 0 && schema.ParseHour(label.Val()) == m.exampleIn.sets[0].hour {
-				row.Example = lines.Val()[0]
-			}
-		})
 	}
-	if err := send(ctx, pipe); err != nil {
-		return err
+	for _, row := range rows {
+		if len(row.Folded) > 0 {
+			row.Example = cmp.Or(row.Example, row.Folded[0].Example)
+		}
 	}
-	for _, use := range uses {
-		use()
-	}
-	return nil
+	return err
 }

@@ -1,9 +1,12 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
+
+	"github.com/redislog/redislog/internal/line"
 
 	"github.com/redis/go-redis/v9"
 
@@ -13,19 +16,20 @@ import (
 
 // A Total is how many records a stream has had in this hour.
 type Total struct {
+	*Stream
 	Count      int64
 	LowerBound bool
+	LastLogged time.Time // of the newest line of its name, at any severity
 }
 
-// A Totaller reads this hour's totals. It is safe for concurrent use.
+// losses remembers how many records each set has lost in this hour.
 //
-// Only the details show that a set has lost records, and they are too large to
-// read at every poll. But while a stream's counter and its set grow alike nothing
-// more is lost, so a Totaller remembers what it found.
-type Totaller struct {
-	mu     sync.Mutex
-	hour   schema.Hour
-	losses map[string]loss // by the stream's counter key
+// Only the details show that, and they are too large to read at every poll. But
+// while a stream's counter and its set grow alike nothing more is lost.
+type losses struct {
+	mu        sync.Mutex
+	hour      schema.Hour
+	byCounter map[string]loss
 }
 
 type loss struct {
@@ -33,66 +37,77 @@ type loss struct {
 	lost int64 // how many more records the details had than the set
 }
 
-// Totals returns the total of each stream, and the time by Redis's clock.
-func (c *Totaller) Totals(ctx context.Context, client redis.UniversalClient, streams []Stream) ([]Total, time.Time, error) {
-	tallies := make([]*tally, len(streams))
-	for i := range streams {
-		tallies[i] = &tally{Stream: &streams[i], wantCurrent: true}
-	}
-	now, err := readTallies(ctx, client, tallies)
+// Totals returns the total of each stream of q's names, and the hour by Redis's clock.
+func (r *Reader) Totals(ctx context.Context, q Query) ([]Total, schema.Hour, error) {
+	streams, err := r.find(ctx, q)
 	if err != nil {
-		return nil, now, err
+		return nil, 0, err
+	}
+	heads, err := ask(ctx, r, streams, func(pipe redis.Pipeliner, s *Stream) *redis.StringCmd { return pipe.LIndex(ctx, s.Recent, 0) })
+	if err != nil {
+		return nil, 0, err
+	}
+	tallies, last := make([]*tally, len(streams)), make(map[string]time.Time)
+	for i, s := range streams {
+		tallies[i] = &tally{Stream: s, wantSets: 1}
+		if t := line.TimeOf(heads[i].Val()); t.After(last[s.Name]) {
+			last[s.Name] = t
+		}
 	}
 	totals := make([]Total, len(streams))
-	var unsure []*tally
-	for i, t := range tallies {
-		var ok bool
-		if totals[i], ok = c.total(t, schema.HourOf(now)); !ok {
-			t.wantLast, t.wantDetails, unsure = true, true, append(unsure, t)
+	for pending := tallies; ; {
+		now, err := take(ctx, r, pending)
+		if err != nil {
+			return nil, 0, err
+		}
+		pending = nil
+		for i, t := range tallies {
+			if totals[i].Stream != nil {
+				continue
+			}
+			if count, lowerBound, ok := r.losses.total(t, schema.HourOf(now)); ok {
+				totals[i] = Total{t.Stream, count, lowerBound, cmp.Or(last[t.Name], t.indexed)}
+			} else {
+				t.wantSets, t.wantDetails, pending = 2, true, append(pending, t)
+			}
+		}
+		if len(pending) == 0 {
+			return totals, schema.HourOf(now), nil
 		}
 	}
-	if len(unsure) > 0 {
-		now, err = readTallies(ctx, client, unsure)
-	}
-	for i, t := range tallies {
-		if t.wantDetails && err == nil {
-			totals[i], _ = c.total(t, schema.HourOf(now))
-		}
-	}
-	return totals, now, err
 }
 
 // total returns the total of t, unless it needs more than the current set.
-func (c *Totaller) total(t *tally, hour schema.Hour) (total Total, ok bool) {
+func (l *losses) total(t *tally, hour schema.Hour) (count int64, lowerBound, ok bool) {
 	for _, s := range t.sets {
 		if s.countsIn(hour) == hour {
-			total = Total{total.Count + s.total, total.LowerBound || s.pruned}
+			count, lowerBound = count+s.total, lowerBound || s.pruned
 		}
 	}
-	now := loss{lead: t.records - total.Count}
+	now := loss{lead: t.records - count}
 	if t.wantDetails {
 		for _, h := range details.Sum(t.details, hour+1).Hours {
 			if h.Hour == hour {
-				now.lost = max(int64(h.Total)-total.Count, 0)
+				now.lost = max(int64(h.Total)-count, 0)
 			}
 		}
 	}
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.hour != hour {
-		c.hour, c.losses = hour, make(map[string]loss)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.hour != hour {
+		l.hour, l.byCounter = hour, make(map[string]loss)
 	}
-	switch known, isKnown := c.losses[t.Counter]; {
+	switch known, isKnown := l.byCounter[t.Counter]; {
 	case t.wantDetails:
-		c.losses[t.Counter] = now
+		l.byCounter[t.Counter] = now
 	case t.sets[1].countsIn(hour) == hour: // a writer whose clock is fast has rotated early
-		return total, false
+		return 0, false, false
 	case t.records == 0: // no handler writes it
 	case !isKnown || known.lead != now.lead:
-		return total, false
+		return 0, false, false
 	default:
 		now = known
 	}
-	return Total{total.Count + now.lost, total.LowerBound || now.lost > 0}, true
+	return count + now.lost, lowerBound || now.lost > 0, true
 }
