@@ -39,9 +39,5 @@ type Finding struct {
 // docs/doctor.md.
 func (r *Reader) Diagnose(ctx context.Context, names ...string) ([]Finding, error) {
 	found, err := doctor.Run(ctx, r.inner.Client, r.inner.Keys, names)
-	var findings []Finding
-	for _, f := range found {
-		findings = append(findings, Finding{Status(f.Status), string(f.Check), f.Subject, f.Seen, f.Remedy})
-	}
-	return findings, err
+	return convert(found, func(f doctor.Finding) Finding { return Finding{Status(f.Status), f.Check, f.Subject, f.Seen, f.Remedy} }), err
 }

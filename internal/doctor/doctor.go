@@ -25,7 +25,7 @@ type sample struct {
 	shards  []*server // by address
 	keys    []*key    // those that exist, by name
 	tooMany bool      // there are more keys than maxKeys
-	refused map[Check]error
+	refused refusals  // of commands on keys
 }
 
 // An exam takes a sample.
@@ -33,18 +33,21 @@ type exam struct {
 	sample
 	client redis.UniversalClient
 	scope  scope
+
+	pipe redis.Pipeliner // the commands on keys that are yet to be sent
+	uses []func()        // what to do with their replies
 }
 
 // Run checks every shard, and the keys of names, or of all names if there are none.
 func Run(ctx context.Context, client redis.UniversalClient, keys schema.Keys, names []string) ([]Finding, error) {
-	e := &exam{sample{refused: make(map[Check]error)}, client, scope{keys, names}}
+	e := &exam{sample: sample{refused: refusals{}}, client: client, scope: scope{keys, names}, pipe: goredis.Pipeline(client)}
 	switch err := goredis.Await(ctx, func() error { return e.take(ctx) }); {
 	case errors.Is(err, read.ErrUnknownName):
 		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("redislog: checking Redis: %w", err)
 	}
-	return judge(&e.sample), nil
+	return e.judge(), nil
 }
 
 // take fills in the sample. Nothing else is sent while the shards' rates are
@@ -65,18 +68,22 @@ func (e *exam) checkNames(context.Context) error {
 	for _, name := range e.scope.names {
 		forms := e.scope.forms(name)
 		known := slices.ContainsFunc(e.keys, func(k *key) bool { return k.role != index && slices.Contains(forms, k.owner) })
-		if !known && e.refused[checkType] == nil {
+		if !known && e.refused["type"] == nil {
 			return fmt.Errorf("%w %q", read.ErrUnknownName, name)
 		}
 	}
 	return nil
 }
 
-// tolerate stores err in refusal if it is one, and otherwise returns it.
-func tolerate(err error, refusal *error) error {
+// refusals holds the error of each command that Redis has refused. The checks that need one are skipped.
+type refusals map[string]error
+
+// tolerate returns err unless it is a refusal, which it notes, or says that a key has gone or is someone else's.
+func (r refusals) tolerate(command string, err error) error {
 	if goredis.IsUnavailable(err) {
-		*refusal = err
-		return nil
+		r[command] = err
+	} else if !goredis.IsAbsent(err) {
+		return err
 	}
-	return err
+	return nil
 }

@@ -17,7 +17,6 @@ const (
 
 // readElements reads the first schema.MaxElements elements of each list and set.
 func (e *exam) readElements(ctx context.Context) error {
-	b := e.newBatch()
 	var queued, received int64
 	for _, k := range e.rightlyTyped() {
 		if k.elements == 0 {
@@ -35,38 +34,37 @@ func (e *exam) readElements(ctx context.Context) error {
 				break
 			}
 			n := min(page, want-start)
-			queuePage(ctx, b, k, start, start+n-1, &received)
+			e.uses = append(e.uses, e.queuePage(ctx, k, start, start+n-1, &received))
 			if queued += n * each; queued >= batchBytes {
-				if err := b.send(ctx); err != nil {
+				if err := e.send(ctx); err != nil {
 					return err
 				}
 				queued = 0
 			}
 		}
 	}
-	return b.send(ctx)
+	return e.send(ctx)
 }
 
 // queuePage reads elements start to stop of k, and adds their length to received.
-func queuePage(ctx context.Context, b *batch, k *key, start, stop int64, received *int64) {
+func (e *exam) queuePage(ctx context.Context, k *key, start, stop int64, received *int64) (use func()) {
 	see := func(element string) {
 		k.longest = max(k.longest, int64(len(element)))
 		*received += int64(len(element))
 	}
 	if k.redisType == "list" {
-		lines := b.LRange(ctx, k.name, start, stop)
-		b.on(lines, func() {
+		lines := e.pipe.LRange(ctx, k.name, start, stop)
+		return func() {
 			for _, line := range lines.Val() {
 				see(line)
 			}
-		}, checkElementSize)
-		return
+		}
 	}
-	members := b.ZRangeWithScores(ctx, k.name, start, stop)
-	b.on(members, func() {
+	members := e.pipe.ZRangeWithScores(ctx, k.name, start, stop)
+	return func() {
 		for _, z := range members.Val() {
 			see(z.Member.(string))
 			k.total += z.Score
 		}
-	}, checkElementSize, checkBusiest)
+	}
 }

@@ -1,101 +1,78 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/redislog/redislog/internal/goredis"
 )
 
-// A Status is the outcome of a check.
-type Status string
-
+// The outcomes of a check.
 const (
-	statusOK      Status = "ok"
-	statusProblem Status = "problem"
-	statusSkipped Status = "skipped"
-)
-
-// A Check is the name of a check.
-type Check string
-
-const (
-	checkScan         Check = "scan"
-	checkType         Check = "type"
-	checkTTL          Check = "ttl"
-	checkElementSize  Check = "element-size"
-	checkElementCount Check = "element-count"
-	checkFullSet      Check = "full-set"
-	checkFutureStart  Check = "future-start"
-	checkDatabase     Check = "database"
-	checkMemory       Check = "memory"
-	checkCPU          Check = "cpu"
-	checkCommands     Check = "commands"
-	checkSlowLog      Check = "slowlog"
-	checkLargest      Check = "largest"
-	checkBusiest      Check = "busiest"
-	checkClock        Check = "clock"
-	checkBalance      Check = "balance"
+	statusOK      = "ok"
+	statusProblem = "problem"
+	statusSkipped = "skipped"
 )
 
 // A Finding is what one check saw of one subject.
-type Finding struct {
-	Status                Status
-	Check                 Check
-	Subject, Seen, Remedy string
+type Finding struct{ Status, Check, Subject, Seen, Remedy string }
+
+func fine(format string, args ...any) Finding {
+	return Finding{Status: statusOK, Seen: fmt.Sprintf(format, args...)}
 }
 
-// A verdict is a finding without its check and subject.
-type verdict struct {
-	status       Status
-	seen, remedy string
+func problem(seen, remedy string) Finding {
+	return Finding{Status: statusProblem, Seen: seen, Remedy: remedy}
 }
 
-func fine(format string, args ...any) verdict {
-	return verdict{status: statusOK, seen: fmt.Sprintf(format, args...)}
+func skipped(seen, remedy string) Finding {
+	return Finding{Status: statusSkipped, Seen: seen, Remedy: remedy}
 }
 
-// problemIf returns v as a problem if bad, and otherwise as it is.
-func (v verdict) problemIf(bad bool, remedy string) verdict {
+// problemIf returns f as a problem if bad, and otherwise as it is.
+func (f Finding) problemIf(bad bool, remedy string) Finding {
 	if bad {
-		return verdict{statusProblem, v.seen, remedy}
+		return problem(f.Seen, remedy)
 	}
-	return v
+	return f
 }
 
-func refusal(err error) verdict {
-	return verdict{statusSkipped, "Redis refused: " + goredis.WithoutArgs(err).Error(), "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL."}
-}
-
-func (v verdict) of(check Check, subject string) Finding {
-	return Finding{v.status, check, subject, v.seen, v.remedy}
-}
-
-// A judgement is a sample, arranged for looking up.
-type judgement struct {
-	*sample
-	byName map[string]key // the keys of the right type
-	skews  map[string]time.Duration
-}
-
-// judge returns the findings for s: those of keys, then of each shard, then of their balance.
-func judge(s *sample) []Finding {
-	j := judgement{s, make(map[string]key), make(map[string]time.Duration)}
-	for _, k := range s.rightlyTyped() {
-		j.byName[k.name] = *k
+// needs returns f, unless Redis has refused one of the commands that it rests on.
+func (f Finding) needs(refused refusals, commands ...string) Finding {
+	for _, command := range commands {
+		if err := refused[command]; err != nil {
+			return skipped("Redis refused: "+goredis.WithoutArgs(err).Error(), "Use an account that may run this command, if the server has it: docs/doctor.md gives the ACL.")
+		}
 	}
+	return f
+}
+
+func (f Finding) of(check, subject string) Finding {
+	f.Check, f.Subject = check, subject
+	return f
+}
+
+// judge returns the findings of keys, then of each shard, then of their balance.
+func (s *sample) judge() []Finding {
+	findings := s.keyFindings()
 	for _, shard := range s.shards {
-		j.skews[shard.addr] = shard.skew
+		findings = append(findings, s.shardFindings(shard)...)
 	}
-	findings := j.keyFindings()
-	for _, shard := range s.shards {
-		findings = append(findings, j.shardFindings(shard)...)
+	return append(findings, balance(s.shards).of("balance", ""))
+}
+
+// key returns what was seen of the key called name, which is nothing if it is missing.
+func (s *sample) key(name string) key {
+	if i, ok := slices.BinarySearchFunc(s.keys, name, func(k *key, name string) int { return cmp.Compare(k.name, name) }); ok {
+		return *s.keys[i]
 	}
-	return append(findings, balance(s.shards).of(checkBalance, ""))
+	return key{}
 }
 
 // nowAt returns the time by the clock of a shard, or the local one if it will not tell.
-func (j judgement) nowAt(shard string) time.Time { return j.now.Add(j.skews[shard]) }
+func (s *sample) nowAt(shard *server) time.Time { return s.now.Add(shard.skew) }
 
 func size[N int64 | float64](bytes N) string {
 	switch n := float64(bytes); {

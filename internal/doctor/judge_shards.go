@@ -31,46 +31,39 @@ const (
 	ranked = 3 // largest and busiest keys of a shard
 )
 
-func (j judgement) shardFindings(s *server) []Finding {
-	keys := slices.DeleteFunc(j.rightlyTyped(), func(k *key) bool { return k.shard != s.addr })
+func (s *sample) shardFindings(shard *server) []Finding {
+	keys := slices.DeleteFunc(s.rightlyTyped(), func(k *key) bool { return k.shard != shard })
 	return []Finding{
-		s.coverage().of(checkScan, s.addr),
-		s.database().of(checkDatabase, s.addr),
-		s.memory().of(checkMemory, s.addr),
-		s.cpu().of(checkCPU, s.addr),
-		s.commands().of(checkCommands, s.addr),
-		s.slowLog(j.nowAt(s.addr)).of(checkSlowLog, s.addr),
-		j.largest(keys).of(checkLargest, s.addr),
-		j.busiest(keys).of(checkBusiest, s.addr),
-		s.clock().of(checkClock, s.addr),
+		shard.coverage().of("scan", shard.addr),
+		shard.database().of("database", shard.addr),
+		shard.memory().of("memory", shard.addr),
+		shard.cpu().of("cpu", shard.addr),
+		shard.commands().of("commands", shard.addr),
+		shard.slowLog(s.nowAt(shard)).needs(shard.refused, "slowlog").of("slowlog", shard.addr),
+		largest(keys).needs(s.refused, "type", "memory").of("largest", shard.addr),
+		s.busiest(keys).needs(s.refused, "type", "getrange", "zcard", "zrange").of("busiest", shard.addr),
+		shard.clock().needs(shard.refused, "time").of("clock", shard.addr),
 	}
 }
 
-func (s *server) coverage() verdict {
-	const missed = "markers, and names that were neither given nor in the index, may have been missed"
-	switch {
-	case s.scanErr != nil:
-		v := refusal(s.scanErr)
-		v.seen += "; " + missed
-		return v
-	case s.partialScan:
-		return verdict{statusSkipped, "too many keys to scan them all; " + missed, "Give the names that the book's code writes: their keys are looked up directly."}
+func (s *server) coverage() Finding {
+	if s.scanned {
+		return fine("every key was scanned")
 	}
-	return fine("every key was scanned")
+	f := skipped("too many keys to scan them all", "Give the names that the book's code writes: their keys are looked up directly.").needs(s.refused, "scan")
+	f.Seen += "; markers, and names that were neither given nor in the index, may have been missed"
+	return f
 }
 
-// withoutInfo is the verdict of a check that INFO has not given what it needs.
-func (s *server) withoutInfo() verdict {
-	if s.infoErr != nil {
-		return refusal(s.infoErr)
-	}
-	return verdict{statusSkipped, "INFO lacks the figures, or they were reset between two readings", "Check again, or use the server's own monitoring."}
+// withoutInfo is the finding of a check that INFO has not given what it needs.
+func (s *server) withoutInfo() Finding {
+	return skipped("INFO lacks the figures, or they were reset between two readings", "Check again, or use the server's own monitoring.").needs(s.refused, "info")
 }
 
-func (s *server) database() verdict {
+func (s *server) database() Finding {
 	if s.db > 0 {
-		return verdict{statusProblem, fmt.Sprintf("the client uses database %d", s.db),
-			"Use database 0, and keep applications apart by name: databases share one thread and one memory limit, and a Redis Cluster has no others."}
+		return problem(fmt.Sprintf("the client uses database %d", s.db),
+			"Use database 0, and keep applications apart by name: databases share one thread and one memory limit, and a Redis Cluster has no others.")
 	}
 	var others []string
 	for _, field := range slices.Sorted(maps.Keys(s.after)) {
@@ -82,15 +75,15 @@ func (s *server) database() verdict {
 	}
 	switch {
 	case len(others) > 0:
-		return verdict{statusProblem, "there are keys in database " + strings.Join(others, ", "),
-			"Move them to database 0 or to a server of their own: databases share one thread and one memory limit. Logs that are written there were not checked."}
+		return problem("there are keys in database "+strings.Join(others, ", "),
+			"Move them to database 0 or to a server of their own: databases share one thread and one memory limit. Logs that are written there were not checked.")
 	case s.after["redis_version"] == "":
 		return s.withoutInfo()
 	}
 	return fine("no database but 0 has keys")
 }
 
-func (s *server) memory() verdict {
+func (s *server) memory() Finding {
 	used, ok := s.after.sum("used_memory")
 	limit, hasLimit := s.after.sum("maxmemory")
 	if !ok || !hasLimit {
@@ -124,7 +117,7 @@ func (s *server) rate(fields ...string) (perSecond float64, ok bool) {
 
 func (s *server) commandRate() (float64, bool) { return s.rate("total_commands_processed") }
 
-func (s *server) cpu() verdict {
+func (s *server) cpu() Finding {
 	share, ok := s.rate("used_cpu_sys", "used_cpu_user")
 	if !ok {
 		return s.withoutInfo()
@@ -133,7 +126,7 @@ func (s *server) cpu() verdict {
 		"Over 20% is worth a look: INFO commandstats shows where the time goes. If it goes to logging, use WithBuffering or raise WithLevel.")
 }
 
-func (s *server) commands() verdict {
+func (s *server) commands() Finding {
 	rate, ok := s.commandRate()
 	if !ok {
 		return s.withoutInfo()
@@ -142,10 +135,7 @@ func (s *server) commands() verdict {
 		"Over 120,000 is near all that a shard can do: add shards or move load away. If it is logging, WithBuffering sends far fewer commands.")
 }
 
-func (s *server) slowLog(now time.Time) verdict {
-	if s.slowErr != nil {
-		return refusal(s.slowErr)
-	}
+func (s *server) slowLog(now time.Time) Finding {
 	var ours, others []slowEntry
 	for _, e := range s.slow {
 		switch {
@@ -161,22 +151,19 @@ func (s *server) slowLog(now time.Time) verdict {
 		e.took = e.took.Round(time.Millisecond)
 		return e
 	}
-	v := fine("slow commands in the last %.0f minutes: %d on our keys", slowWindow.Minutes(), len(ours))
+	f := fine("slow commands in the last %.0f minutes: %d on our keys", slowWindow.Minutes(), len(ours))
 	if len(ours) > 0 {
 		e := slowest(ours)
-		v.seen += fmt.Sprintf(" (up to %v, for %s)", e.took, e.ours)
+		f.Seen += fmt.Sprintf(" (up to %v, for %s)", e.took, e.ours)
 	}
 	if len(others) > 0 {
-		v.seen += fmt.Sprintf(", %d others (up to %v)", len(others), slowest(others).took)
+		f.Seen += fmt.Sprintf(", %d others (up to %v)", len(others), slowest(others).took)
 	}
-	return v.problemIf(len(ours) > 0,
+	return f.problemIf(len(ours) > 0,
 		"SLOWLOG GET names the client. Trim the key if it is large, and read it in bounded ranges; if it is small, the server is short of CPU or swapping.")
 }
 
-func (j judgement) largest(keys []*key) verdict {
-	if err := j.refused[checkLargest]; err != nil {
-		return refusal(err)
-	}
+func largest(keys []*key) Finding {
 	if len(keys) == 0 {
 		return fine("none of our keys is here")
 	}
@@ -191,10 +178,7 @@ func (j judgement) largest(keys []*key) verdict {
 
 // busiest ranks by the records logged while the doctor watched, and then by
 // this hour's, which are all that the book's code keeps.
-func (j judgement) busiest(keys []*key) verdict {
-	if err := j.refused[checkBusiest]; err != nil {
-		return refusal(err)
-	}
+func (s *sample) busiest(keys []*key) Finding {
 	type load struct {
 		name           string
 		rate, thisHour float64
@@ -204,8 +188,8 @@ func (j judgement) busiest(keys []*key) verdict {
 		if k.tally == "" {
 			continue
 		}
-		l := load{name: k.name, rate: j.byName[k.tally].rate}
-		if schema.ParseHour(j.byName[k.slot.Label].head) == schema.HourOf(j.nowAt(k.shard)) {
+		l := load{name: k.name, rate: s.key(k.tally).rate}
+		if schema.ParseHour(s.key(k.slot.Label).head) == schema.HourOf(s.nowAt(k.shard)) {
 			l.thisHour = k.total
 		}
 		if l.rate > 0 || l.thisHour > 0 {
@@ -227,10 +211,7 @@ func top[T any](all []T, order func(a, b T) int) []T {
 	return slices.SortedStableFunc(slices.Values(all), order)[:min(len(all), ranked)]
 }
 
-func (s *server) clock() verdict {
-	if s.clockErr != nil {
-		return refusal(s.clockErr)
-	}
+func (s *server) clock() Finding {
 	direction := "ahead of"
 	if s.skew < 0 {
 		direction = "behind"
@@ -239,7 +220,7 @@ func (s *server) clock() verdict {
 		"Synchronise the clocks of Redis, this machine and the writers (NTP): records near the turn of an hour are counted in the wrong one.")
 }
 
-func balance(shards []*server) verdict {
+func balance(shards []*server) Finding {
 	if len(shards) == 1 {
 		return fine("there is one shard")
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ func newFixture() *fixture {
 			"redis_version": "7.0.15", "run_id": addr, "db0": "keys=4", "used_memory": "1000000", "maxmemory": "0",
 			"maxmemory_policy": "noeviction", "used_cpu_sys": "0", "used_cpu_user": "0", "total_commands_processed": "0",
 		}
-		return &server{addr: addr, before: i, after: maps.Clone(i), elapsed: 2 * time.Second}
+		return &server{addr: addr, before: i, after: maps.Clone(i), elapsed: 2 * time.Second, scanned: true, refused: refusals{}}
 	}
 	f := &fixture{
 		a: idle("a"), b: idle("b"),
@@ -37,16 +38,17 @@ func newFixture() *fixture {
 		start:   &key{name: "start", role: label, head: "2027-01-02T15:00:00"},
 		counter: &key{name: "n", role: counter, head: "5000"},
 	}
-	f.sample = sample{now: now, shards: []*server{f.a, f.b}, refused: map[Check]error{}}
+	f.sample = sample{now: now, shards: []*server{f.a, f.b}, refused: refusals{}}
 	f.add(f.list, f.set, f.start, f.counter)
 	return f
 }
 
 func (f *fixture) add(keys ...*key) {
 	for _, k := range keys {
-		k.shard, k.redisType = "a", k.role.redisType()
+		k.shard, k.redisType = f.a, k.role.redisType()
 	}
 	f.keys = append(f.keys, keys...)
+	slices.SortFunc(f.keys, func(a, b *key) int { return strings.Compare(a.name, b.name) })
 }
 
 func (f *fixture) addLedger(h schema.Hour) {
@@ -92,9 +94,9 @@ func TestJudge(t *testing.T) {
 		{"a malformed hour", func(f *fixture) { f.start.head = "soon" }, "problem future-start start", "does not hold an hour"},
 		{"old counts are not busy", func(f *fixture) { f.start.head = "2026-01-02T15:00:00" }, "", "busiest a nothing was logged"},
 		{"a busy key", func(f *fixture) { f.counter.rate = 1e6 }, "", "set 5000 this hour (1000000 a second now)"},
-		{"a check is denied", func(f *fixture) { f.refused[checkTTL] = denied }, "skipped ttl", "NOPERM"},
+		{"a check is denied", func(f *fixture) { f.refused["ttl"] = denied }, "skipped ttl", "NOPERM"},
 		{"too many of our keys", func(f *fixture) { f.tooMany = true }, "skipped scan", "only 50000"},
-		{"too many keys", func(f *fixture) { f.b.partialScan = true }, "skipped scan b", "may have been missed"},
+		{"too many keys", func(f *fixture) { f.b.scanned = false }, "skipped scan b", "may have been missed"},
 
 		{"the client's database", func(f *fixture) { f.a.db = 3 }, "problem database a", "uses database 3"},
 		{"another database", func(f *fixture) { f.a.after["db12"] = "keys=1" }, "problem database a", "in database 12"},
@@ -115,7 +117,7 @@ func TestJudge(t *testing.T) {
 		{"someone else's slow command", slow(time.Minute, time.Second, ""), "", "1 others (up to 1s)"},
 		{"a slow clock", func(f *fixture) { f.b.skew = -6 * time.Second }, "problem clock b", "6s behind"},
 		{"a slow reply is not skew", func(f *fixture) { f.b.skew, f.b.skewError = 6*time.Second, 6*time.Second }, "", ""},
-		{"no INFO", func(f *fixture) { f.b.before, f.b.after, f.b.infoErr = nil, nil, denied },
+		{"no INFO", func(f *fixture) { f.b.before, f.b.after, f.b.refused["info"] = nil, nil, denied },
 			"skipped database b; skipped memory b; skipped cpu b; skipped commands b; skipped balance", "NOPERM"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -123,7 +125,7 @@ func TestJudge(t *testing.T) {
 			c.change(f)
 			var notOK []string
 			var text strings.Builder
-			for _, found := range judge(&f.sample) {
+			for _, found := range f.judge() {
 				fmt.Fprintln(&text, found.Check, found.Subject, found.Seen, found.Remedy)
 				if found.Seen == "" || (found.Remedy == "") != (found.Status == statusOK) {
 					t.Errorf("%+v: want what was seen, and a remedy unless it is ok", found)
@@ -148,7 +150,7 @@ func TestManyFaultsAreSummedUp(t *testing.T) {
 		f.add(&key{name: fmt.Sprint(i), noTTL: true})
 	}
 	var seen []string
-	for _, found := range judge(&f.sample) {
+	for _, found := range f.judge() {
 		if found.Status == statusProblem {
 			seen = append(seen, found.Seen)
 		}

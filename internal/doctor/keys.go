@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -19,57 +17,28 @@ const (
 	headBytes = 32     // enough for a label, a counter or a ledger's header
 )
 
-// A batch is a pipeline in which a refused command skips the checks that need it.
-type batch struct {
-	redis.Pipeliner
-	refused  map[Check]error
-	requests []request
-}
-
-type request struct {
-	cmd    redis.Cmder
-	use    func()
-	checks []Check
-}
-
-func (e *exam) newBatch() *batch {
-	return &batch{Pipeliner: goredis.Pipeline(e.client), refused: e.refused}
-}
-
-// on has send call use if cmd succeeds.
-func (b *batch) on(cmd redis.Cmder, use func(), checks ...Check) {
-	b.requests = append(b.requests, request{cmd, use, checks})
-}
-
-// send runs the batch and empties it.
-func (b *batch) send(ctx context.Context) error {
-	_, _ = b.Exec(ctx) // its error is that of a command
-	for _, r := range b.requests {
-		switch err := r.cmd.Err(); {
-		case err == nil:
-			r.use()
-		case goredis.IsUnavailable(err):
-			for _, check := range r.checks {
-				b.refused[check] = cmp.Or(b.refused[check], err)
-			}
-		case goredis.IsAbsent(err):
-			// The key has gone, or is someone else's.
-		default:
+// send runs the pipeline, and then the uses. The value of a command that was refused is zero.
+func (e *exam) send(ctx context.Context) error {
+	cmds, _ := e.pipe.Exec(ctx) // its error is that of one of cmds
+	for _, cmd := range cmds {
+		if err := e.refused.tolerate(cmd.Name(), cmd.Err()); err != nil {
 			return err
 		}
 	}
-	b.requests = nil
+	for _, use := range e.uses {
+		use()
+	}
+	e.uses = nil
 	return ctx.Err()
 }
 
-// ask sends the commands that queue gives for each key, a batch at a time.
-func (e *exam) ask(ctx context.Context, keys []*key, queue func(*batch, *key)) error {
-	b := e.newBatch()
-	for some := range slices.Chunk(keys, batchKeys) {
-		for _, k := range some {
-			queue(b, k)
+// ask sends the commands that queue adds for each key, a batch at a time.
+func (e *exam) ask(ctx context.Context, keys []*key, queue func(*key) (use func())) error {
+	for batch := range slices.Chunk(keys, batchKeys) {
+		for _, k := range batch {
+			e.uses = append(e.uses, queue(k))
 		}
-		if err := b.send(ctx); err != nil {
+		if err := e.send(ctx); err != nil {
 			return err
 		}
 	}
@@ -79,24 +48,20 @@ func (e *exam) ask(ctx context.Context, keys []*key, queue func(*batch, *key)) e
 // findKeys keeps those of the candidates that exist.
 func (e *exam) findKeys(ctx context.Context) error {
 	candidates, err := e.candidates(ctx)
-	if err != nil {
-		return err
-	}
-	err = e.ask(ctx, candidates, func(b *batch, k *key) {
-		if e.tooMany {
-			return
+	for batch := range slices.Chunk(candidates, batchKeys) {
+		if err != nil || len(e.keys) > maxKeys {
+			break
 		}
-		cmd := b.Type(ctx, k.name)
-		b.on(cmd, func() {
-			if k.redisType = cmd.Val(); k.redisType == "none" {
-				return
+		err = e.ask(ctx, batch, func(k *key) func() {
+			redisType := e.pipe.Type(ctx, k.name)
+			return func() {
+				if k.redisType = redisType.Val(); k.redisType != "none" && k.redisType != "" {
+					k.shard, e.keys = e.shardOf(ctx, k.name), append(e.keys, k)
+				}
 			}
-			if e.tooMany = len(e.keys) == maxKeys; !e.tooMany {
-				k.shard = e.shardOf(ctx, k.name)
-				e.keys = append(e.keys, k)
-			}
-		}, checkType, checkTTL, checkElementSize, checkElementCount, checkFullSet, checkFutureStart, checkLargest, checkBusiest)
-	})
+		})
+	}
+	e.tooMany, e.keys = len(e.keys) > maxKeys, e.keys[:min(len(e.keys), maxKeys)]
 	slices.SortFunc(e.keys, func(a, b *key) int { return cmp.Compare(a.name, b.name) })
 	return err
 }
@@ -106,12 +71,11 @@ func (e *exam) findKeys(ctx context.Context) error {
 func (e *exam) candidates(ctx context.Context) ([]*key, error) {
 	names := e.scope.names
 	if len(names) == 0 {
-		b := e.newBatch()
-		indexed := b.ZRange(ctx, e.scope.Names(), -schema.MaxElements, -1)
-		b.on(indexed, func() { names = indexed.Val() }) // if it is refused, so is the reading of its elements, which says so
-		if err := b.send(ctx); err != nil {
+		index := e.pipe.ZRange(ctx, e.scope.Names(), -schema.MaxElements, -1)
+		if err := e.send(ctx); err != nil {
 			return nil, err
 		}
+		names = index.Val()
 	}
 	var keys []*key
 	seen := make(map[string]bool)
@@ -136,56 +100,37 @@ func (e *exam) candidates(ctx context.Context) ([]*key, error) {
 
 // measureKeys reads what takes Redis little time however large a key is.
 func (e *exam) measureKeys(ctx context.Context) error {
-	keys := e.rightlyTyped()
-	err := e.ask(ctx, keys, func(b *batch, k *key) {
-		ttl := b.TTL(ctx, k.name)
-		b.on(ttl, func() { k.noTTL = ttl.Val() == -1 }, checkTTL)
-
+	return e.ask(ctx, e.rightlyTyped(), func(k *key) func() {
+		// The usage is exact for a key within the limit, and an estimate for a longer one.
+		ttl, usage := e.pipe.TTL(ctx, k.name), e.pipe.MemoryUsage(ctx, k.name, schema.MaxElements)
+		e.uses = append(e.uses, func() { k.noTTL, k.bytes = ttl.Val() == -1, usage.Val() })
 		if k.redisType == "string" {
-			length, head := b.StrLen(ctx, k.name), b.GetRange(ctx, k.name, 0, headBytes-1)
-			b.on(length, func() { k.longest = length.Val() }, checkElementSize)
-			b.on(head, func() { k.head = head.Val() }, checkFullSet, checkFutureStart, checkBusiest)
-			return
+			length, head := e.pipe.StrLen(ctx, k.name), e.pipe.GetRange(ctx, k.name, 0, headBytes-1)
+			return func() { k.longest, k.head, k.readAt = length.Val(), head.Val(), time.Now() }
 		}
-		count := b.ZCard
+		count := e.pipe.ZCard
 		if k.redisType == "list" {
-			count = b.LLen
+			count = e.pipe.LLen
 		}
-		n := count(ctx, k.name)
-		b.on(n, func() { k.elements = n.Val() }, checkElementSize, checkElementCount, checkFullSet, checkBusiest)
-	})
-	if err != nil {
-		return err
-	}
-	return e.ask(ctx, keys, func(b *batch, k *key) {
-		// Exact for a key within the limit, and an estimate for a longer one.
-		usage := b.MemoryUsage(ctx, k.name, schema.MaxElements)
-		b.on(usage, func() { k.bytes = usage.Val() }, checkLargest)
+		elements := count(ctx, k.name)
+		return func() { k.elements = elements.Val() }
 	})
 }
 
-// measureRates watches the shards, between two readings of the counters.
+// measureRates watches the shards, and then sees how far each counter has risen since it was measured.
 func (e *exam) measureRates(ctx context.Context) error {
-	counters := slices.DeleteFunc(e.rightlyTyped(), func(k *key) bool { return k.role != counter })
-	readCounters := func(use func(k *key, n float64)) error {
-		return e.ask(ctx, counters, func(b *batch, k *key) {
-			value := b.GetRange(ctx, k.name, 0, headBytes-1)
-			b.on(value, func() {
-				if n, err := strconv.ParseInt(value.Val(), 10, 64); err == nil {
-					use(k, float64(n))
-				}
-			}, checkBusiest)
-		})
-	}
-	before, start := make(map[*key]float64), time.Now()
-	if err := readCounters(func(k *key, n float64) { before[k] = n }); err != nil {
-		return err
-	}
 	if err := goredis.Concurrently(e.shards, func(s *server) error { return s.watch(ctx) }); err != nil {
 		return err
 	}
-	elapsed := time.Since(start).Seconds()
-	return readCounters(func(k *key, n float64) { k.rate = max(n-before[k], 0) / elapsed })
+	counters := slices.DeleteFunc(e.rightlyTyped(), func(k *key) bool { return k.role != counter })
+	return e.ask(ctx, counters, func(k *key) func() {
+		head := e.pipe.GetRange(ctx, k.name, 0, headBytes-1)
+		return func() {
+			before, _ := strconv.ParseInt(k.head, 10, 64) // zero if it is no number
+			after, _ := head.Int64()
+			k.rate = float64(max(after-before, 0)) / time.Since(k.readAt).Seconds()
+		}
+	})
 }
 
 // rightlyTyped returns the keys of the type that their role has. The rest are someone else's.

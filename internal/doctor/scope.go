@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"time"
 
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -43,16 +44,17 @@ type key struct {
 	slot  schema.Slot // of counts
 	tally string      // of the current counts: the key that counts its records
 
-	shard     string
+	shard     *server
 	redisType string
 	noTTL     bool
 	elements  int64
-	bytes     int64   // in memory
-	longest   int64   // the longest element read, or the length of a string
-	unread    bool    // some elements were not read
-	head      string  // the start of a string
-	total     float64 // of the scores read
-	rate      float64 // how fast a counter rose, a second
+	bytes     int64     // in memory
+	longest   int64     // the longest element read, or the length of a string
+	unread    bool      // some elements were not read
+	head      string    // the start of a string
+	readAt    time.Time // when head was read
+	total     float64   // of the scores read
+	rate      float64   // how fast a counter rose, a second
 }
 
 func (k *key) wrongType() bool { return k.redisType != k.role.redisType() }

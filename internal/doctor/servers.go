@@ -17,8 +17,7 @@ import (
 
 const (
 	scanKeys    = 200_000 // of each shard, for each pattern
-	scanStep    = 10_000
-	slowEntries = 128 // all that Redis keeps by default
+	slowEntries = 128     // all that Redis keeps by default
 )
 
 var errNoShards = errors.New("no shard is up")
@@ -27,22 +26,20 @@ var errNoShards = errors.New("no shard is up")
 type server struct {
 	addr string
 	node redis.UniversalClient
-	db   int // that the client uses; -1 if a wrapper hides it
+	db   int // that the client uses; 0 if a wrapper hides it
 
-	found       []key
-	partialScan bool
-	scanErr     error
+	refused refusals
+
+	found   []key
+	scanned bool // to the end
 
 	before, after info
 	elapsed       time.Duration
-	infoErr       error
 
-	slow    []slowEntry
-	slowErr error
+	slow []slowEntry
 
 	skew      time.Duration // of its clock, ahead of the local one
 	skewError time.Duration // the most that skew can be off by
-	clockErr  error
 }
 
 // A slowEntry is an entry of the slow log, less its arguments: they can be anyone's secrets.
@@ -55,9 +52,9 @@ type slowEntry struct {
 // info is the fields of a reply to INFO, whatever their section.
 type info map[string]string
 
-func readInfo(ctx context.Context, node redis.UniversalClient) (info, error) {
+func (s *server) readInfo(ctx context.Context) (info, error) {
 	cmd := redis.NewInfoCmd(ctx, "info")
-	err := node.Process(ctx, cmd)
+	err := s.refused.tolerate("info", s.node.Process(ctx, cmd))
 	fields := make(info)
 	for _, section := range cmd.Val() {
 		maps.Copy(fields, section)
@@ -84,7 +81,7 @@ func (e *exam) findShards(ctx context.Context) error {
 		return cmp.Or(err, errNoShards)
 	}
 	for _, node := range nodes {
-		s := &server{addr: "server", node: node, db: -1}
+		s := &server{addr: "server", node: node, refused: refusals{}}
 		if c, ok := node.(interface{ Options() *redis.Options }); ok {
 			// Under Sentinel, go-redis puts a placeholder for the address.
 			s.addr, s.db = strings.Replace(c.Options().Addr, "FailoverClient", "master", 1), c.Options().DB
@@ -97,41 +94,32 @@ func (e *exam) findShards(ctx context.Context) error {
 		if err := s.node.Ping(ctx).Err(); err != nil && !redis.IsPermissionError(err) {
 			return err
 		}
-		if err := tolerate(s.readSlowLog(ctx, e.scope), &s.slowErr); err != nil {
-			return err
-		}
-		if err := tolerate(s.readClock(ctx), &s.clockErr); err != nil {
-			return err
-		}
-		return tolerate(s.scan(ctx, e.scope), &s.scanErr)
+		return cmp.Or(s.readSlowLog(ctx, e.scope), s.readClock(ctx), s.scan(ctx, e.scope))
 	})
 }
 
-// shardOf returns the address of the shard that serves key.
-func (e *exam) shardOf(ctx context.Context, key string) string {
-	if node, _ := goredis.ShardOf(ctx, e.client, key); node != nil {
-		return node.Options().Addr
-	}
-	return e.shards[0].addr
+// shardOf returns the shard that serves key, or the first if the client will not tell.
+func (e *exam) shardOf(ctx context.Context, key string) *server {
+	node, _ := goredis.ShardOf(ctx, e.client, key)
+	return e.shards[max(slices.IndexFunc(e.shards, func(s *server) bool { return s.node == node }), 0)]
 }
 
 func (s *server) scan(ctx context.Context, scope scope) error {
 	book, own := scope.Patterns()
+	s.scanned = true
 	for _, pattern := range [...]string{book, own} {
-		scan, done := goredis.NewScan(pattern), false
-		for seen := 0; !done && seen < scanKeys && len(s.found) <= maxKeys; seen += scanStep {
-			names, ended, err := scan.Step(ctx, s.node, scanStep)
-			if err != nil {
-				return err
+		names, done, err := goredis.NewScan(pattern).Step(ctx, s.node, scanKeys)
+		if s.scanned = s.scanned && done; err != nil {
+			return s.refused.tolerate("scan", err)
+		}
+		for _, name := range names {
+			if len(s.found) > maxKeys {
+				break
 			}
-			done = ended
-			for _, name := range names {
-				if k, ok := scope.identify(name); ok {
-					s.found = append(s.found, k)
-				}
+			if k, ok := scope.identify(name); ok {
+				s.found = append(s.found, k)
 			}
 		}
-		s.partialScan = s.partialScan || !done
 	}
 	return nil
 }
@@ -147,7 +135,7 @@ func (s *server) readSlowLog(ctx context.Context, scope scope) error {
 		}
 		s.slow = append(s.slow, slow)
 	}
-	return err
+	return s.refused.tolerate("slowlog", err)
 }
 
 func (s *server) readClock(ctx context.Context) error {
@@ -157,13 +145,12 @@ func (s *server) readClock(ctx context.Context) error {
 		s.skewError = time.Since(sent) / 2
 		s.skew = remote.Sub(sent.Add(s.skewError))
 	}
-	return err
+	return s.refused.tolerate("time", err)
 }
 
 // watch reads INFO twice, RateWindow apart.
-func (s *server) watch(ctx context.Context) error {
-	before, err := readInfo(ctx, s.node)
-	if err := tolerate(err, &s.infoErr); err != nil {
+func (s *server) watch(ctx context.Context) (err error) {
+	if s.before, err = s.readInfo(ctx); err != nil {
 		return err
 	}
 	start := time.Now()
@@ -172,10 +159,7 @@ func (s *server) watch(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if s.infoErr != nil {
-		return nil
-	}
-	after, err := readInfo(ctx, s.node)
-	s.before, s.after, s.elapsed = before, after, time.Since(start)
-	return tolerate(err, &s.infoErr)
+	s.after, err = s.readInfo(ctx)
+	s.elapsed = time.Since(start)
+	return err
 }
