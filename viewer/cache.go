@@ -29,11 +29,11 @@ type cache struct {
 	recent memory[int64, snapshot] // by ID
 
 	mu      sync.Mutex
-	newest  int64  // its ID
-	failure string // why Redis could not be read since
+	newest  int64  // the ID of the last snapshot
+	failure string // why the last read failed, if it did
 	expires time.Time
-	started time.Time     // of the last read
-	reading chan struct{} // closed when that ends, and then nil
+	started time.Time     // when the last read began
+	reading chan struct{} // closed when that read ends; nil between reads
 }
 
 func newCache(reader *redislog.Reader, s *span) *cache {

@@ -17,7 +17,7 @@ type filter struct {
 type subject struct {
 	service  string
 	severity show.Severity
-	texts    func() []*show.Row // one that matches is enough
+	texts    func() []*show.Row // it matches if any of them does
 }
 
 // matcher returns a function that reports whether f selects a subject.

@@ -19,14 +19,16 @@ type line struct {
 	subject
 	ID string
 
-	at     time.Time     // its place: Time, or that of the line before, but no later than it was first read
+	at     time.Time     // what it is sorted by: Time, or that of the line before, but no later than it was first read
 	serial int64         // higher for a line that was first read later
 	html   func() string // its row, closed and with no marks
 }
 
+// lastSerial numbers the lines as they are first read, so that a search can skip those it has tried.
 var lastSerial atomic.Int64
 
-// newLines takes one service's lines, each severity's oldest first, and those of its last read.
+// newLines makes the rows of one service's lines, which come oldest first within
+// each severity. It reuses those in last, from the read before.
 func newLines(stored []redislog.Line, last []*line, now time.Time) []*line {
 	known := make(map[string]*line, len(last))
 	for _, l := range last {

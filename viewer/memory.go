@@ -10,8 +10,8 @@ import (
 // idleLife is how long anything is remembered after its last use.
 const idleLife = 5 * time.Minute
 
-// A memory keeps the values that were used last, and gives the application its
-// memory back once they are not. It is safe for concurrent use.
+// A memory keeps up to limit values, those that were used last, and frees each one
+// after idleLife without use. It is safe for concurrent use.
 type memory[K comparable, V any] struct {
 	limit int
 

@@ -21,8 +21,8 @@ type message struct {
 	Group string // its severity, or staleGroup
 
 	now            time.Time     // when it was read, by Redis's clock
-	origins        int           // how many its service has
-	closed, opened func() string // its row
+	origins        int           // how many origins its service has
+	closed, opened func() string // render its row
 }
 
 // A messageRow is a message as one page shows it.

@@ -11,15 +11,15 @@ import (
 // A page is what a query selects of Redis's data, as the templates see it.
 type page struct {
 	query
-	update
+	update    // what the browser lacks
 	RedisName string
-	Failure   string
+	Failure   string // why Redis cannot be read
 
 	*snapshot           // nil if there is nothing to show
-	counts    *snapshot // the same, or the one for a longer span; nil with it
+	counts    *snapshot // the source of all but the lines: snapshot, or the one of 48 hours
 
 	Gone      bool // no row has one of the IDs to open
-	Listed    int  // lines
+	Listed    int  // how many lines the page has
 	MoreLines bool // more match than are listed
 }
 
@@ -54,7 +54,7 @@ func (p *page) opens(id string) bool {
 func (p *page) serviceRows() []string {
 	rows := make([]string, len(p.counts.all.services))
 	for i, svc := range p.counts.all.services {
-		if rows[i] = svc.html(); svc.Name == p.Name {
+		if rows[i] = svc.html(); p.Name != "" && svc.Name == p.Name {
 			rows[i] = render("service", serviceRow{svc.row.Service, true})
 		}
 	}
@@ -70,7 +70,7 @@ func (p *page) lineRows(s *search) []string {
 		if svc := p.byName[l.Name]; svc != nil && slices.Contains(svc.oldest, l) {
 			r.Earlier = l.earlier()
 		}
-		if r == (lineRow{line: l}) {
+		if r == (lineRow{line: l}) { // the usual case, which all pages share
 			rows = append(rows, l.html())
 		} else {
 			rows = append(rows, render("line", r))
@@ -81,8 +81,8 @@ func (p *page) lineRows(s *search) []string {
 
 // A reach is how far back the lines of a page go.
 type reach struct {
-	Oldest  *line // from here on none is missing; nil if there are none
-	Skipped int64
+	Oldest  *line // from here on no line is missing; nil if there are no lines
+	Skipped int64 // how many earlier ones are no longer kept
 }
 
 // Reach ignores the text of the filter, which might have matched a line that was skipped.
@@ -118,7 +118,7 @@ func (p *page) status() int {
 	return http.StatusOK
 }
 
-// title returns that of the browser's tab.
+// title returns the text of the browser's tab.
 func (p *page) title() string {
 	title := "redislog"
 	if p.Name != "" {
@@ -130,7 +130,7 @@ func (p *page) title() string {
 	return title
 }
 
-// Spans returns those that a page can show.
+// Spans returns the spans that the reader can choose from.
 func (*page) Spans() []*span { return []*span{hour, days} }
 
 // Empty reports whether Redis holds no logs at all.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/show"
+	"github.com/redislog/redislog/internal/test/redistest"
 )
 
 func TestChartLinesUpServicesReadInDifferentMinutes(t *testing.T) {
@@ -48,5 +49,24 @@ func TestALineFromAFastClockSinksAsOthersCome(t *testing.T) {
 	lines := newLines(stored, newLines(stored[:1], nil, noon), noon.Add(2*time.Second))
 	if slices.SortFunc(lines, newestFirst); lines[0].Raw != "later" {
 		t.Errorf("the newest line is %q", lines[0].Raw)
+	}
+}
+
+func TestAServiceStaysChangedUntilItIsRead(t *testing.T) {
+	_, client := redistest.Mini(t)
+	summary := redislog.Service{Name: "api", Totals: []redislog.Total{{Count: 1}}}
+	svc := newService(summary, newService(summary, nil))
+	if !svc.changed {
+		t.Error("a service that has never been read is taken as unchanged")
+	}
+	if err := svc.read(t.Context(), redislog.NewReader(client), hour, maxLines); err != nil {
+		t.Fatal(err)
+	}
+	if newService(summary, svc).changed {
+		t.Error("the same summary is taken as a change")
+	}
+	summary.Totals = []redislog.Total{{Count: 2}}
+	if !newService(summary, svc).changed || svc.changed {
+		t.Error("a new count must change the next snapshot's service, and not the last one's")
 	}
 }

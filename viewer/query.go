@@ -33,7 +33,7 @@ type query struct {
 type poll struct {
 	Visit   string   // empty if a person is asking
 	have    []string // the versions that the browser holds
-	reading bool     // it keeps lines that are no longer sent
+	reading bool     // the reader has scrolled or opened a line, so the browser keeps lines that are no longer sent
 	paused  int64    // the ID of the snapshot to stay at, or zero
 }
 

@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	maxLines = 200
-	maxRead  = 1000 // as many as the script keeps
+	maxHeld  = 1000 // as many as the script keeps
 )
 
 // A search finds the lines of one page, poll after poll. Redis may keep a busy
@@ -12,13 +12,13 @@ const (
 // found by a text, by its ID, or while paused.
 type search struct {
 	filter filter
-	serial int64   // the lines up to this one have been tried with filter
+	serial int64   // the lines with a serial up to this have been tried with filter
 	found  []*line // the last result
-	read   []*line // what the page has kept while it is read or paused
+	held   []*line // what the page has kept while it is read or paused
 }
 
-// run returns the newest lines that q selects, the others that it opens, and
-// whether it selects more.
+// run returns the newest lines that q selects, then any other lines that q opens,
+// and whether it selects more than are listed.
 func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool) {
 	matches := q.matcher()
 	var tried int64
@@ -34,7 +34,7 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 			}
 		}
 	}
-	shown := slices.Concat(s.found, s.read)
+	shown := slices.Concat(s.found, s.held)
 	if q.Text != "" || q.paused != 0 {
 		newest = union(newest, shown, func(l *line) bool { return matches(&l.subject) })
 		newest = newest[:min(len(newest), maxLines+1)]
@@ -49,9 +49,9 @@ func (s *search) run(snap *snapshot, q query) (listed, apart []*line, more bool)
 
 	switch {
 	case !q.reading && q.paused == 0:
-		s.read = nil
-	case len(s.read) < maxRead:
-		s.read = union(s.read, s.found, func(*line) bool { return true })
+		s.held = nil
+	case len(s.held) < maxHeld:
+		s.held = union(s.held, s.found, func(*line) bool { return true })
 	}
 	s.filter, s.serial, s.found = q.filter, snap.serial, slices.Concat(newest, apart)
 	return listed, apart, len(newest) > maxLines

@@ -16,29 +16,29 @@ import (
 // with the clock, and a late record changes nothing in its summary.
 const maxAge = 15 * time.Second
 
-// shareOf returns how many lines, and how many messages, to ask for at a time
+// limitFor returns how many lines, and how many messages, to ask for at a time
 // from each of n services. It shrinks in a large fleet to bound memory.
-func shareOf(n int) int { return min(max(60_000/max(n, 1), maxLines), 1000) }
+func limitFor(n int) int { return min(max(60_000/max(n, 1), maxLines), 1000) }
 
 // A service is a name's summary, with its lines and counts as of its last read.
 type service struct {
 	redislog.Service
-	changed bool // the summary has, since the last read
-	behind  bool // and it was due to be read, but there was no time
+	changed bool // the summary is not what it was at the last read
+	behind  bool // it has changed and was due to be read, but there was no time
 
 	readAt   time.Time // zero if never read
-	now      time.Time // the same by Redis's clock
+	now      time.Time // readAt, by Redis's clock
 	lines    []*line   // the newest first; none for the span of days
-	oldest   []*line   // of each severity that has any
+	oldest   []*line   // the oldest line of each severity that has any
 	messages []*message
 	cut      bool                      // Redis holds more messages
 	activity map[show.Severity][]int64 // by column of the chart
 
 	row  serviceRow
-	html func() string // of row; nil if that is out of date
+	html func() string // renders row; nil if row is out of date
 }
 
-// newService takes over what was read of last, which may be nil.
+// newService keeps the lines and counts of last, which is nil for a new name.
 func newService(summary redislog.Service, last *service) *service {
 	s := *cmp.Or(last, new(service))
 	if !s.LastLogged.Equal(summary.LastLogged) || !s.Hour.Equal(summary.Hour) || !slices.Equal(s.Totals, summary.Totals) {
@@ -94,7 +94,7 @@ func worstFirst(a, b []redislog.Total) int {
 	return cmp.Or(cmp.Compare(worstB, worstA), cmp.Compare(countB, countA))
 }
 
-// read leaves s unfit for use if it fails.
+// read replaces the lines and counts. If it fails, s must be thrown away.
 func (s *service) read(ctx context.Context, reader *redislog.Reader, span *span, limit int) (err error) {
 	s.readAt, s.changed, s.behind, s.activity, s.html = time.Now(), false, false, nil, nil
 	q := redislog.Query{Names: []string{s.Name}, Limit: limit, Examples: true, Fold: true}

@@ -25,7 +25,7 @@ type snapshot struct {
 	serial int64 // no line has a higher one
 	all    scope
 	byName map[string]*service
-	charts sync.Map // of a filter with no text, a func() []string
+	charts sync.Map // a func() []string for each filter, less its text
 }
 
 // A scope is all the services, or the one that a page has picked.
@@ -37,7 +37,7 @@ type scope struct {
 
 func (s *snapshot) id() int64 { return s.At.UnixMilli() }
 
-// scope returns that of the named service, or of all.
+// scope returns the named service, or all of them if name is empty.
 func (s *snapshot) scope(name string) scope {
 	if name == "" {
 		return s.all
@@ -79,7 +79,7 @@ func readSnapshot(ctx context.Context, reader *redislog.Reader, span *span, last
 			svc.behind, due = svc.changed, append(due, svc)
 		}
 	}
-	limit := shareOf(len(names))
+	limit := limitFor(len(names))
 	if err := readInTurn(ctx, due, func(ctx context.Context, svc *service) error { return svc.read(ctx, reader, span, limit) }); err != nil {
 		return nil, err
 	}

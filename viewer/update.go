@@ -54,7 +54,7 @@ type sent struct {
 
 var seed = maphash.MakeSeed()
 
-// update returns what takes the browser that asks q to next, and remembers that.
+// update returns what the browser that asks q lacks of next, and remembers it as sent.
 func (s *sent) update(next lists, q query) update {
 	// Behind a load balancer, each server has sent another of the browser's versions.
 	if kept := q.link(""); !slices.Contains(q.have, s.version) || kept != s.kept {
@@ -75,7 +75,7 @@ func (s *sent) update(next lists, q query) update {
 	return u
 }
 
-// pieces spells the rows that have the hashes next, taking what it can from base.
+// pieces describes the list whose rows have the hashes next. Rows that base has are named, not sent.
 func pieces(base, next []uint64, row func(int) string) []piece {
 	index := make(map[uint64]int, len(base))
 	for i, hash := range base {

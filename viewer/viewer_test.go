@@ -132,6 +132,14 @@ func TestStatesAreToldApart(t *testing.T) {
 	}
 }
 
+func TestAServiceWithNoNameIsNotShownAsPicked(t *testing.T) {
+	_, client := redistest.Mini(t)
+	client.LPush(t.Context(), "recent::info", "by another writer")
+	if page := expect(t, viewerOf(client), "", http.StatusOK, "by another writer"); regexp.MustCompile(`<tr[^>]*aria-current`).MatchString(page) {
+		t.Error("a service is marked on the page of all")
+	}
+}
+
 func TestEveryKindOfMessageOpens(t *testing.T) {
 	server, client := redistest.Mini(t)
 	now := time.Now().Truncate(time.Hour).Add(-30 * time.Minute)

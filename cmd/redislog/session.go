@@ -68,7 +68,7 @@ func (s *session) use(conn *connect.Conn) {
 	s.conn, s.reader = conn, redislog.NewReader(conn.Client).WithPrefix(s.prefix)
 }
 
-// ask puts the session's query to a method of its Reader, and explains a failure.
+// ask calls a method of the Reader with the session's query, within so many timeouts, and explains a failure.
 func ask[T any](ctx context.Context, s *session, timeouts int, method func(context.Context, redislog.Query) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeouts)*s.timeout)
 	defer cancel()

@@ -6,22 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/redislog/redislog/internal/show"
 )
-
-func TestTextShowsControlsAndKeepsLanguage(t *testing.T) {
-	for in, want := range map[string]string{
-		"a\x1b[2J\r\n\t\x7f":         `a\x1b[2J\r\n\t\x7f`,
-		"\u009b\x9b\u202e\u061c":     `\u009b\x9b\u202e\u061c`,
-		`C:\tmp "é" 日本 � שלום`:       `C:\tmp "é" 日本 � שלום`,
-		"\U0001f469\u200d\U0001f4bb": "\U0001f469\u200d\U0001f4bb",
-	} {
-		if got := show.Text(in); got != want {
-			t.Errorf("Text(%q) = %q, want %q", in, got, want)
-		}
-	}
-}
 
 func TestTableAlignsAndCutsByColumns(t *testing.T) {
 	var b strings.Builder
