@@ -21,6 +21,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/test/benchkit"
 	"github.com/redislog/redislog/internal/test/redistest"
@@ -62,6 +63,39 @@ func book(b *testing.B, client redis.UniversalClient) slog.Handler {
 
 func rpush(b *testing.B, client redis.UniversalClient) slog.Handler {
 	return sink{b: b, send: func(ctx context.Context, _, line string) error { return client.RPush(ctx, "log", line).Err() }}
+}
+
+// bare sends the commands of a handler's lone write on the caller's goroutine, with
+// no timeout and no bookkeeping: the most that a faster handler could gain.
+func bare(b *testing.B, client redis.UniversalClient) slog.Handler {
+	var write []redis.Cmder
+	recorder := benchkit.Server(b)
+	recorder.AddHook(redistest.AroundWrite(func(cmds []redis.Cmder, send func() error) error {
+		write = slices.Clone(cmds)
+		return send()
+	}))
+	logger := slog.New(benchHandler(b, recorder, redislog.WithPrefix("{bare}")))
+	for i := range 2 {
+		benchkit.Standard(logger, i)
+	}
+	marker := write[1].Args()[1].(string)
+	write[0].Args()[1] = marker // which is deleted, so that the transaction commits each time
+
+	return sink{b: b, send: func(ctx context.Context, _, _ string) error {
+		node, err := goredis.ShardOf(ctx, client, marker)
+		if err != nil {
+			return err
+		}
+		pipe := client.Pipeline()
+		if node != nil {
+			pipe = node.Pipeline()
+		}
+		for _, cmd := range write {
+			pipe.Do(ctx, cmd.Args()...)
+		}
+		_, err = pipe.Exec(ctx)
+		return err
+	}}
 }
 
 // inTurns times the handlers in short turns, so that a noisy machine slows all
@@ -131,6 +165,9 @@ func compare(b *testing.B, client redis.UniversalClient) {
 	} {
 		b.Run(pace.name, func(b *testing.B) {
 			handlers := map[string]slog.Handler{"book": book(b, client), "rpush": rpush(b, client), "default": benchHandler(b, client)}
+			if pace.goroutines == 1 && pace.level == slog.LevelInfo {
+				handlers["bare"] = bare(b, client)
+			}
 			inTurns(b, handlers, benchkit.Five(pace.level, benchkit.Same), pace.goroutines, pace.each, pace.pause)
 		})
 	}
