@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// linger is how long the goroutine outlives its work. A new one is slower, as its stack has to grow.
+	// linger is how long the goroutine outlives its work, since starting one takes time.
 	linger = 100 * time.Millisecond
 
 	// closedErrors in a row mean that the client is closed. One is no proof:
@@ -30,10 +30,20 @@ type loop struct {
 }
 
 func (w *Writer) run() {
+	growStack(0)
 	l := loop{Writer: w, timer: time.NewTimer(linger)}
 	for l.next() {
 		l.settle(w.store.Write(w.ctx, l.parts))
 	}
+}
+
+// growStack gives the stack its size in one cheap step. Left to double deep
+// inside a write, it would take a twentieth of a lone call on loopback.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [5 << 10]byte
+	return frame[i]
 }
 
 // next waits for a write to fall due and takes it. If none is coming it reports
