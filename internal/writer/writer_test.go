@@ -26,6 +26,7 @@ type rig struct {
 	mu       sync.Mutex
 	distance func() time.Duration
 	err      error
+	foreign  error // about the keys of severity 0
 	took     time.Duration
 	answers  bool // before the first write has ended
 	writes   int
@@ -59,11 +60,14 @@ func (s fakeStore) Write(_ context.Context, parts []*store.Part) error {
 	s.mu.Lock()
 	s.writes++
 	s.took = s.distance()
-	err := s.err
+	err, foreign := s.err, s.foreign
 	s.mu.Unlock()
 	time.Sleep(s.took)
 	for _, p := range parts {
-		p.Done = err == nil
+		if p.Severity == 0 {
+			p.Foreign = foreign
+		}
+		p.Done = err == nil && p.Foreign == nil
 	}
 	return err
 }
@@ -230,6 +234,40 @@ func TestAnErrorThatNobodyWaitsForIsGivenTheTimeout(t *testing.T) {
 		r.checkPrinted()
 		time.Sleep(100 * ms)
 		r.checkPrinted("BEGAN", "refused")
+	})
+}
+
+func TestAForeignKeyIsRecheckedAtItsOwnPaceOrByFlush(t *testing.T) {
+	inBubble(t, ms, time.Hour, func(r *rig) {
+		r.foreign = errors.New("WRONGTYPE")
+		r.log(info, "frozen")
+		for range 100 {
+			r.log(info, "pending behind it")
+			time.Sleep(12 * ms)
+		}
+		r.mu.Lock()
+		check(r.t, "writes in 1.2 s", 3, r.writes)
+		r.foreign = nil
+		r.mu.Unlock()
+
+		time.AfterFunc(ms/2, func() { r.log(Call{Severity: 1}, "due in an hour") })
+		start := time.Now()
+		check(r.t, "Flush", nil, r.Flush(r.t.Context()))
+		check(r.t, "its time", 2*ms, time.Since(start))
+	})
+}
+
+func TestAWaitingCallTakesAlongWhatIsHeldBehindARetry(t *testing.T) {
+	inBubble(t, 0, time.Hour, func(r *rig) {
+		r.set(ms, errors.New("LOADING"))
+		r.log(held, "frozen")
+		go r.Flush(r.t.Context())
+		time.Sleep(ms / 2)
+		r.log(held, "pending behind it")
+		r.set(ms, nil)
+		r.log(urgent, "waits")
+		check(r.t, "Stats", Stats{Accepted: 3, Written: 3}, r.Stats())
+		r.checkPrinted()
 	})
 }
 
