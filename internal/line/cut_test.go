@@ -119,6 +119,15 @@ func TestJSONKeepsAnAttributeNamedLikeTheMarker(t *testing.T) {
 	}
 }
 
+func TestCutFrom(t *testing.T) {
+	long := logLine(strings.Repeat("x", 2000))
+	for line, want := range map[string]int{string(Cut(long, 200)): len(long), string(long): 0, "": 0, `{"a":1,"truncated":3}`: 0, `text,"truncated":999`: 0} {
+		if got := CutFrom(line); got != want {
+			t.Errorf("%.80s: got %d, want %d", line, got, want)
+		}
+	}
+}
+
 func TestJSONCutsBetweenCharacters(t *testing.T) {
 	line := []byte(head + strings.Repeat(`a\"\\\n\u00e9\ud83d\ude00\uD83D\uDE00世😀`, 40) + `"}`)
 	var whole, cut struct{ Msg string }

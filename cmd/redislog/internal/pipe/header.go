@@ -160,6 +160,7 @@ func (h *headerScan) readGlog() {
 	}
 }
 
+// readTime reads a time. It reports false if something else comes next.
 func (h *headerScan) readTime() bool {
 	text := h.rest
 	if h.level == noLevel && !h.time.IsZero() { // a relay's time may be before the writer's
@@ -213,6 +214,7 @@ func (h *headerScan) cutTime(text string) (rest string, ok bool) {
 	return rest, true
 }
 
+// readBrackets reads what is in brackets: a time, a level, or else one field.
 func (h *headerScan) readBrackets() bool {
 	n := bracketLength(h.rest)
 	if n == 0 || h.rest[1] == '"' || isLetter(at(h.rest, n)) && n == len("[x]") {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// MaxLineBytes is the longest line that is parsed. Of a longer one only the
+	// maxParsedBytes is the longest line that is parsed. Of a longer one only the
 	// start is kept, as text.
-	MaxLineBytes = 16 << 20
+	maxParsedBytes = 16 << 20
 
 	chunkBytes = 32 << 10 // less than a pipe holds, so that a full chunk means a backlog
 
@@ -78,7 +78,7 @@ func linesOf(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
-// pieces collects a line that comes in parts. Past MaxLineBytes, it holds only as much as Redis would keep.
+// pieces collects a line that comes in parts. Past maxParsedBytes, it holds only as much as Redis would keep.
 type pieces struct {
 	text   []byte
 	length int
@@ -86,13 +86,13 @@ type pieces struct {
 
 func (p *pieces) add(piece string) {
 	p.text = append(p.text, piece...)
-	if p.length += len(piece); p.length > MaxLineBytes {
+	if p.length += len(piece); p.length > maxParsedBytes {
 		p.text = p.text[:schema.MaxLineBytes]
 	}
 }
 
 // end returns the line of which last is the last piece, and its length,
-// which is more than the text's if the line is over MaxLineBytes.
+// which is more than the text's if the line is over maxParsedBytes.
 func (p *pieces) end(last string) (text string, length int) {
 	if p.length == 0 {
 		return last, len(last)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/line"
 )
 
@@ -199,7 +200,7 @@ func (h *headerScan) readLevel(level slog.Level, start, end int) {
 	}
 	rest := strings.TrimLeft(h.rest[end:], "!*/]")
 	switch name := rest[min(1, len(rest)):]; {
-	case hasAnyPrefix(rest, " error:", " ERROR:") && level == criticalLevel:
+	case hasAnyPrefix(rest, " error:", " ERROR:") && level == redislog.LevelCritical:
 		rest = rest[len(" error"):]
 	case strings.HasPrefix(rest, " **:"):
 		rest = rest[len(" **"):]

@@ -27,8 +27,8 @@ type parser struct {
 	now  time.Time
 
 	partial []*partial
-	open    []*entry // that later lines may still join, oldest first
-	free    []*entry
+	open    []*entry      // that later lines may still join, oldest first
+	free    []*entry      // reused
 	members []line.Member // reused
 	fields  []string      // reused
 }

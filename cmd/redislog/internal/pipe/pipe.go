@@ -26,8 +26,7 @@ import (
 )
 
 const (
-	noLevel       = slog.Level(math.MinInt)
-	criticalLevel = slog.LevelError + 4
+	noLevel = slog.Level(math.MinInt)
 
 	maxTimes = 1000 // that are remembered, to keep lines with equal ones in order
 )
@@ -78,7 +77,7 @@ type entry struct {
 	isIndented   bool
 
 	more            continuation
-	opened, touched time.Time
+	opened, touched time.Time // when its first and last lines were read
 }
 
 // A source tells apart the programs whose lines are mixed in one input.
@@ -88,7 +87,7 @@ type source struct{ origin, stream string }
 type output struct {
 	handler slog.Handler
 	pc      [1]uintptr
-	seen    map[int64]time.Duration // a nanosecond for each line at a time
+	seen    map[int64]time.Duration // what to add to the next line that has this time
 }
 
 func (o *output) handle(e *entry) {

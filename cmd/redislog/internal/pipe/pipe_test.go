@@ -139,7 +139,7 @@ func TestLongLines(t *testing.T) {
 		t.Errorf("got %v, severity %s", err, lines[0].Severity)
 	}
 
-	const length = 2 * MaxLineBytes
+	const length = 2 * maxParsedBytes
 	lines, err = stored(t.Context(), t, io.MultiReader(io.LimitReader(endless{}, length), strings.NewReader("\nnext")))
 	if checkMessages(t, lines, "xxxxxxxx", "next"); err != nil || !strings.HasSuffix(lines[0].Raw, fmt.Sprintf(`…","truncated":%d}`, length)) {
 		t.Errorf("got %v, and a line that ends %s", err, lines[0].Raw[len(lines[0].Raw)-50:])
@@ -174,6 +174,47 @@ func TestStoppingTakesWhatIsWaitingAndReportsABacklog(t *testing.T) {
 	if lines, err := stored(stopped, t, endless{}); !errors.Is(err, errBacklog) || !slices.ContainsFunc(lines, func(l redislog.Line) bool { return l.Message != "" }) {
 		t.Errorf("endless input: got %v and %d lines", err, len(lines))
 	}
+}
+
+func TestStoppingEndsAnInputThatNeverPauses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stopped, stop := context.WithCancel(t.Context())
+		stop()
+		in, w := io.Pipe()
+		go func() {
+			for err := error(nil); err == nil; time.Sleep(moment / 2) {
+				_, err = io.WriteString(w, "tick\n")
+			}
+		}()
+		began := time.Now()
+		err := Copy(stopped, recorder{got: func(record) {}}, in, slog.LevelInfo)
+		if took := time.Since(began); err != nil || took != drainLimit {
+			t.Errorf("got %v after %v", err, took)
+		}
+		in.Close()
+		time.Sleep(moment)
+	})
+}
+
+func TestSplitLinesAreBoundedAndNoneIsLost(t *testing.T) {
+	const part = "2025-03-04T12:00:00Z stdout P "
+	var input string
+	var want []string
+	for i := range 2 * maxPartial {
+		input += fmt.Sprintf("app-%d | %sline %d\n", i, part, i)
+		want = append(want, fmt.Sprint("info line ", i))
+	}
+	if diff := cmp.Diff(want, summaries(recordsOf(t, strings.NewReader(input)))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+
+	synctest.Test(t, func(t *testing.T) {
+		const length = 2 * maxParsedBytes
+		got := recordsOf(t, strings.NewReader(strings.Repeat(part+strings.Repeat("x", length/4)+"\n", 4)))
+		if len(got) != 1 || !strings.Contains(got[0].facts(), fmt.Sprint("truncated=", length)) {
+			t.Errorf("got %d records, and no length of %d", len(got), length)
+		}
+	})
 }
 
 func TestLinesWithEqualTimesKeepTheirOrder(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -84,7 +85,7 @@ type continuation struct {
 	isOwnRecord bool // there is no message but the exception's
 	wantsCause  bool // the next line without indentation is the exception's
 	wantsFrames bool // an exception's message may go on until the first frame
-	isChained   bool
+	isChained   bool // the last line announced another traceback
 	isAtTop     bool // the next frame is a traceback's first
 	isUncaught  bool // the first frame is the program's outermost
 	spare       int  // lines of plain text that may still join
@@ -107,13 +108,13 @@ func (e *entry) beginTrace() {
 		e.Level = max(e.assumed, slog.LevelError)
 	}
 	if hasAnyPrefix(e.Message, "thread '", "terminate called ") {
-		e.Level = criticalLevel
+		e.Level = redislog.LevelCritical
 	}
 	first := e.Message
 	if c.isOwnRecord {
 		first = e.text
 	}
-	if c.note(first); c.cause == "" && !c.wantsCause && (c.isOwnRecord || e.Level == criticalLevel && !e.isHeaded) {
+	if c.note(first); c.cause == "" && !c.wantsCause && (c.isOwnRecord || e.Level == redislog.LevelCritical && !e.isHeaded) {
 		c.cause = trimLeft(first)
 	}
 	for _, text := range linesOf(string(c.text)) {

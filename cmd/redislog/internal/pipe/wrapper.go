@@ -19,7 +19,7 @@ type wrapper struct {
 	attrs     []slog.Attr
 	isPartial bool // the rest of the line is still to come
 	isStamped bool // a time alone was taken off, so the rest may be the rest of a header
-	depth     int
+	depth     int  // how many wrappers have been taken off
 }
 
 // cutCRI takes off a container runtime's "TIME STREAM F ", where P for F marks a part of a line.
@@ -109,6 +109,7 @@ func (w *wrapper) cutSyslog(text string) (inner string, ok bool) {
 	return strings.TrimPrefix(strings.TrimPrefix(rest[max(end, 1):], " "), " "), true
 }
 
+// structuredDataEnd returns the length of RFC 5424's [id key="value"] elements that text starts with.
 func structuredDataEnd(text string) (end int) {
 	for quoted := false; at(text, end) == '['; end++ {
 		for ; end < len(text)-1 && (quoted || text[end] != ']'); end++ {
@@ -155,6 +156,7 @@ func (w *wrapper) open(e *entry) {
 	if e.Level != noLevel {
 		w.level = e.Level
 	}
+	// Docker marks a part of a line by leaving off the line feed, which says nothing in any other object.
 	isDocker := strings.HasPrefix(trimLeft(e.text), `{"log":`) && hasAttr(e.attrs, "stream")
 	for _, a := range e.attrs {
 		switch a.Key {
