@@ -203,6 +203,9 @@ func TestSamplesCutAndSplicedAtRandom(t *testing.T) {
 }
 
 func checkAnyInput(t *testing.T, input string) {
+	if isUTF16(input) {
+		return
+	}
 	for _, r := range recordsOf(t, strings.NewReader(input)) {
 		stored := line.Plain.Append(nil, &r.Record)
 		if !json.Valid(stored) || bytes.Contains(stored, []byte(`"!ERROR:`)) && !strings.Contains(input, "!ERROR") || strings.ContainsAny(r.Message, "\r\n\x1b") {

@@ -23,7 +23,15 @@ const (
 	drainLimit = 2 * time.Second
 )
 
-var errBacklog = errors.New("stopped with lines still unread")
+var (
+	errBacklog = errors.New("stopped with lines still unread")
+	errUTF16   = errors.New("the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8")
+)
+
+// isUTF16 reports whether an input that begins so would be stored as garbage.
+func isUTF16(start string) bool {
+	return (strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")) && strings.Contains(start, "\x00")
+}
 
 type chunk struct {
 	data string
@@ -45,7 +53,7 @@ func readChunks(ctx context.Context, r io.Reader, visit func(data string)) error
 	}()
 
 	var deadline time.Time // zero until ctx ends
-	for stop := ctx.Done(); ; {
+	for stop, isFirst := ctx.Done(), true; ; {
 		select {
 		case <-stop:
 			stop, deadline = nil, time.Now().Add(drainLimit)
@@ -55,6 +63,10 @@ func readChunks(ctx context.Context, r io.Reader, visit func(data string)) error
 			}
 			visit("")
 		case c := <-chunks:
+			if isFirst && isUTF16(c.data) {
+				return errUTF16
+			}
+			isFirst = false
 			visit(c.data)
 			switch {
 			case c.err != nil:

@@ -55,7 +55,10 @@ func (p *parser) read(w wrapper, text string, length int) {
 			return
 		}
 	}
-	text = withoutColour(strings.ToValidUTF8(text, string(utf8.RuneError)))
+	if !utf8.ValidString(text) { // many times faster than ToValidUTF8 finds the same
+		text = strings.ToValidUTF8(text, string(utf8.RuneError))
+	}
+	text = withoutColour(text)
 	if !isWhole {
 		e := p.newEntry(&w, text)
 		e.Message, e.isHeaded = text+schema.Ellipsis, true

@@ -160,6 +160,10 @@ func TestInputThatCannotBeTaken(t *testing.T) {
 	if checkMessages(t, lines, "one", "tw"); !errors.Is(err, broken) {
 		t.Errorf("a read error: got %v", err)
 	}
+	lines, err = stored(t.Context(), t, strings.NewReader("\xff\xfea\x00\n\x00"))
+	if checkMessages(t, lines); !errors.Is(err, errUTF16) {
+		t.Errorf("UTF-16: got %v", err)
+	}
 }
 
 func TestStoppingTakesWhatIsWaitingAndReportsABacklog(t *testing.T) {
