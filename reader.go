@@ -153,6 +153,7 @@ func (r *Reader) Partial() bool { return r.inner.Partial() }
 
 // Recent returns the newest lines that q selects, oldest first. The lines of one
 // name and severity stay in the order in which they were stored, whatever their times.
+// Lines that are dated in the future are placed as if the newest had just come.
 func (r *Reader) Recent(ctx context.Context, q Query) ([]Line, error) {
 	entries, err := r.inner.Recent(ctx, q.inner(defaultQueryLimit))
 	return convert(entries, lineOf), err

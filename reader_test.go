@@ -204,6 +204,24 @@ func TestReaderRecentMergesInTimeOrder(t *testing.T) {
 	}}, lines)
 }
 
+func TestLinesOfAFastClockDoNotCrowdOutNewerOnes(t *testing.T) {
+	server, client := redistest.Mini(t)
+	now := time.Now().Add(time.Hour) // the local clock is slow, and must not count
+	server.SetTime(now)
+	fast, right := newReaderWriter(t, client, "fast"), newReaderWriter(t, client, "right")
+	for ago := 9; ago >= 0; ago-- {
+		at := now.Add(-time.Duration(ago) * time.Minute)
+		right.log(at.Add(-time.Second), slog.LevelInfo, []string{fmt.Sprint("right ", ago)})
+		fast.log(at.Add(20*time.Minute), slog.LevelInfo, []string{fmt.Sprint("fast ", ago)})
+	}
+	r := redislog.NewReader(client)
+	readerEqual(t, "lines", []string{"right 2", "fast 2", "right 1", "fast 1", "right 0", "fast 0"}, readerRecent(t, r, redislog.Query{Limit: 6}))
+
+	// One wild date says nothing of the lines before it.
+	fast.log(now.AddDate(70, 0, 0), slog.LevelInfo, []string{"wild"})
+	readerEqual(t, "lines", []string{"fast 1", "right 0", "fast 0", "wild"}, readerRecent(t, r, redislog.Query{Limit: 4}))
+}
+
 func TestReaderSaysWhenCountsAreLowerBounds(t *testing.T) {
 	client := readerMini(t)
 	for name, distinct := range map[string]int{"exact": 800, "pruned": 1001} {

@@ -15,9 +15,10 @@ type list struct {
 	*Stream
 	want int // how many lines to read, from 1 to schema.MaxElements
 
-	lines   []string // newest first
-	length  int64    // of the whole list
-	counter int64    // the position of lines[0]; zero if the stream has no counter
+	lines   []string  // newest first
+	length  int64     // of the whole list
+	counter int64     // the position of lines[0]; zero if the stream has no counter
+	now     time.Time // by Redis's clock or the local one, whichever is ahead
 
 	replies struct {
 		before, after *redis.StringCmd
@@ -35,7 +36,8 @@ func (l *list) queue(ctx context.Context, pipe redis.Pipeliner) {
 
 func (l *list) torn() bool { return l.replies.before.Val() != l.replies.after.Val() }
 
-func (l *list) fill(time.Time) {
+func (l *list) fill(now time.Time) {
+	l.now = slices.MaxFunc([]time.Time{now, time.Now()}, time.Time.Compare)
 	l.lines, l.length, l.counter = l.replies.lines.Val(), l.replies.length.Val(), count(l.replies.after)
 }
 
@@ -54,7 +56,7 @@ type Entry struct {
 	Skipped int64 // lines just before it that a follower missed
 
 	at    time.Time // its time or, if it has none, that of the line before it
-	place time.Time // the same, but no later than the place of the next line in its list
+	place time.Time // when it came, as far as its list tells
 }
 
 // entries returns the newest n lines of l, oldest first.
@@ -65,14 +67,34 @@ func (l *list) entries(n int) []Entry {
 		if t := line.TimeOf(l.lines[i]); !t.IsZero() {
 			at = t
 		}
-		entries = append(entries, Entry{Stream: l.Stream, Raw: l.lines[i], Seq: max(l.counter-int64(i), 0), at: at, place: at})
+		entries = append(entries, Entry{Stream: l.Stream, Raw: l.lines[i], Seq: max(l.counter-int64(i), 0), at: at})
 	}
-	for i := len(entries) - 2; i >= 0; i-- {
-		if next := entries[i+1].place; next.Before(entries[i].place) {
-			entries[i].place = next
-		}
-	}
+	place(entries, l.now)
 	return entries
+}
+
+// place works out when each of a list's entries came: no later than now, or than the next.
+//
+// Lines that are dated after now have a writer whose clock is fast. The newest shows by at
+// least how much, and the others move back as far. One that is less than half as far ahead
+// as the next is taken for another writer's.
+func place(entries []Entry, now time.Time) {
+	next := now
+	var nextAhead, fastBy time.Duration
+	for i := range slices.Backward(entries) {
+		e := &entries[i]
+		e.place = e.at
+		if ahead := e.at.Sub(now); ahead > 0 {
+			if fastBy == 0 || ahead < nextAhead/2 {
+				fastBy = ahead
+			}
+			e.place, nextAhead = e.at.Add(-fastBy), ahead
+		}
+		if e.place.After(next) {
+			e.place = next
+		}
+		next = e.place
+	}
 }
 
 // sortEntries puts entries in time order, as far as that keeps the order of each list.
