@@ -2,7 +2,6 @@ package read
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -57,7 +56,8 @@ type history struct {
 	minutes []int64 // of all messages, by minute of the window
 
 	periods     []*period // newest first
-	messages    map[int64]*message
+	messages    []*message
+	byID        map[int64]*message
 	hasPatterns bool
 	sample      *sample // made when first needed
 	scratch     []int64 // for Row.byMinute
@@ -125,7 +125,7 @@ func (h *history) addDetails(tallies []*tally, from schema.Hour) {
 		from = h.hour + 1
 	}
 	h.summary, h.minutes = details.Sum(elements, from), make([]int64, h.len())
-	h.messages = make(map[int64]*message, len(tallies[0].sets[0].counts))
+	h.byID = make(map[int64]*message, len(tallies[0].sets[0].counts))
 	for _, hour := range h.summary.Hours {
 		p := h.period(hour.Hour)
 		p.details = hour
@@ -177,10 +177,10 @@ func (h *history) addTexts() {
 }
 
 func (h *history) message(id int64, text string) *message {
-	m := h.messages[id]
+	m := h.byID[id]
 	if m == nil {
 		m = &message{id: id, text: text}
-		h.messages[id] = m
+		h.byID[id], h.messages = m, append(h.messages, m)
 	}
 	return m
 }
@@ -252,13 +252,12 @@ func (h *history) findPatterns() {
 		return
 	}
 	h.hasPatterns = true
-	messages := slices.Collect(maps.Values(h.messages))
-	texts := make([]string, len(messages))
-	for i, m := range messages {
+	texts := make([]string, len(h.messages))
+	for i, m := range h.messages {
 		texts[i] = m.text
 	}
 	for i, pattern := range mask.Patterns(texts) {
-		messages[i].pattern = pattern
+		h.messages[i].pattern = pattern
 	}
 }
 

@@ -3,7 +3,6 @@ package read
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -115,14 +114,13 @@ func (q Query) rank(tallies []*tally, now time.Time) Ranking {
 
 // rows returns the rows of v that q selects, and how many of v's patterns are new.
 func (q Query) rows(v *view) (rows []*Row, newPatterns int) {
-	messages := slices.Collect(maps.Values(v.messages))
 	// Whether a message is news goes by its pattern, so unfolded rows need those too, if any is new.
 	var patterns []*Row
 	if q.Fold {
-		patterns = v.fold(messages)
+		patterns = v.fold(v.messages)
 		rows = patterns
-	} else if rows = v.rowsOf(messages); slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
-		patterns = v.fold(messages)
+	} else if rows = weighed(v.rowsOf(v.messages)); slices.ContainsFunc(rows, func(r *Row) bool { return r.New }) {
+		patterns = v.fold(v.messages)
 	}
 	isNew := make(map[string]bool)
 	for _, row := range patterns {
@@ -133,7 +131,7 @@ func (q Query) rows(v *view) (rows []*Row, newPatterns int) {
 	if q.MatchMessage != nil {
 		fails := func(m *message) bool { return !q.MatchMessage(v.stream, m.text) }
 		if q.Fold {
-			rows = v.fold(slices.DeleteFunc(messages, fails))
+			rows = v.fold(slices.DeleteFunc(slices.Clone(v.messages), fails))
 		} else {
 			rows = slices.DeleteFunc(rows, func(r *Row) bool { return fails(r.messages[0]) })
 		}

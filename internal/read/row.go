@@ -45,7 +45,7 @@ type HourCount struct {
 	Count int64
 }
 
-// row adds up messages, as far as ranking them needs. The rest is left to [Row.complete].
+// row adds up the counts of messages. The rest is left to [weighed] and [Row.complete].
 func (v *view) row(text string, messages []*message) *Row {
 	r := &Row{Rank: Rank{Name: v.stream.Name, Severity: v.stream.Severity, Text: text}, view: v, messages: messages}
 	for _, m := range messages {
@@ -66,13 +66,20 @@ func (v *view) row(text string, messages []*message) *Row {
 		oldest := v.current[len(v.current)-1]
 		r.LowerBound = r.LowerBound || oldest.inLast && oldest.lacksDetails() && oldest.hour > v.since.Hour()
 	}
-	r.Pace, r.seen = r.pace(), r.findSeen()
-	// Judging is slow, and most rows will not make the limit. It cannot wait for a row that
-	// may be new, since those are counted, or may have stopped, since that lowers its rank.
-	if r.seen.First == 0 || r.last-r.seen.First < 60 || r.Pace > 0 && r.last-r.seen.Last > leastLull {
-		r.judge()
-	}
 	return r
+}
+
+// weighed fills in all else that ranking needs of rows.
+func weighed(rows []*Row) []*Row {
+	for _, r := range rows {
+		r.Pace, r.seen = r.pace(), r.findSeen()
+		// Judging is slow, and most rows will not make the limit. It cannot wait for a row that
+		// may be new, since those are counted, or may have stopped, since that lowers its rank.
+		if r.seen.First == 0 || r.last-r.seen.First < 60 || r.Pace > 0 && r.last-r.seen.Last > leastLull {
+			r.judge()
+		}
+	}
+	return rows
 }
 
 // pace returns how many records a minute have come lately. It takes those of this
@@ -134,7 +141,7 @@ func (r *Row) complete() {
 	if len(r.messages) > 1 {
 		rows := r.rowsOf(r.messages)
 		slices.SortFunc(rows, func(a, b *Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Text, b.Text)) })
-		r.Folded = rows[:min(len(rows), maxFolded)]
+		r.Folded = weighed(rows[:min(len(rows), maxFolded)])
 		for _, row := range r.Folded {
 			row.New = row.New && r.New
 			row.complete()

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -43,7 +42,7 @@ func (h *history) split(messages []*message) (frequent, sampled []int64) {
 // time. It returns how many records one in the sample stands for, on average.
 func (r *Row) estimate(counts []int64) (weight float64) {
 	if r.sample == nil {
-		frequent, kept := r.split(slices.Collect(maps.Values(r.history.messages)))
+		frequent, kept := r.split(r.history.messages)
 		r.sample = &sample{slices.Clone(r.minutes), kept}
 		for m, n := range frequent {
 			r.sample.all[m] -= n

@@ -84,5 +84,5 @@ func (v *view) fold(messages []*message) []*Row {
 			rows = append(rows, v.row(text, alike))
 		}
 	}
-	return rows
+	return weighed(rows)
 }
