@@ -15,29 +15,6 @@ import (
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-// An onSend is a hook that sees each command or pipeline first, and may refuse it.
-type onSend func([]redis.Cmder) error
-
-func (onSend) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (f onSend) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if err := f([]redis.Cmder{cmd}); err != nil {
-			return err
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (f onSend) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if err := f(cmds); err != nil {
-			return err
-		}
-		return next(ctx, cmds)
-	}
-}
-
 // hookedRing returns a Ring of two servers, with hook on each shard.
 func hookedRing(t *testing.T, hook redis.Hook) *redis.Ring {
 	ring := redis.NewRing(&redis.RingOptions{
@@ -72,7 +49,7 @@ func TestAPanickingHookOnAShardIsAnError(t *testing.T) {
 			t.Parallel()
 			var fatal atomic.Value // the command at which the hook panics
 			var panicked atomic.Bool
-			client := connect(t, onSend(func(cmds []redis.Cmder) error {
+			client := connect(t, redistest.Before(func(cmds []redis.Cmder) error {
 				for _, cmd := range cmds {
 					if cmd.Name() == fatal.Load() {
 						panicked.Store(true)
@@ -108,7 +85,7 @@ func TestAPanickingHookOnAShardIsAnError(t *testing.T) {
 
 func TestAHookThatRefusesAPipelineIsAnError(t *testing.T) {
 	refusal := errors.New("the circuit is open")
-	hook := onSend(func(cmds []redis.Cmder) error {
+	hook := redistest.Before(func(cmds []redis.Cmder) error {
 		if len(cmds) > 1 && cmds[0].Name() != "client" {
 			return refusal
 		}
@@ -135,7 +112,7 @@ func TestReaderFollowsSlotsAndMasters(t *testing.T) {
 		readerOK(t, w.handler.Close(t.Context()))
 	}
 	var sends atomic.Int64
-	hook := onSend(func([]redis.Cmder) error { sends.Add(1); return nil })
+	hook := redistest.Before(func([]redis.Cmder) error { sends.Add(1); return nil })
 	readers := make(map[string]*redislog.Reader)
 	for kind, fromReplicas := range map[string]bool{"masters": false, "replicas": true} {
 		readers[kind] = redislog.NewReader(hookedCluster(t, &redis.ClusterOptions{Addrs: cluster.Addrs(), ReadOnly: fromReplicas}, hook))

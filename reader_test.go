@@ -327,7 +327,7 @@ func TestReaderErrorsDoNotQuoteThePassword(t *testing.T) {
 
 func TestAPanickingHookIsAnError(t *testing.T) {
 	_, client := redistest.Mini(t)
-	client.AddHook(onSend(func([]redis.Cmder) error { panic("a bug") }))
+	client.AddHook(redistest.Before(func([]redis.Cmder) error { panic("a bug") }))
 	for method, read := range readerMethods(t.Context(), redislog.NewReader(client)) {
 		if err := read(); !strings.Contains(fmt.Sprint(err), "a bug") {
 			t.Errorf("%s: %v", method, err)
@@ -360,7 +360,7 @@ func TestNamesFindsAGivenNameWithoutScanning(t *testing.T) {
 	client := readerMini(t)
 	readerBook(t, client, "wanted", readerHour, "m")
 	readerBook(t, client, "other", readerHour, "m")
-	client.AddHook(onSend(func(cmds []redis.Cmder) error {
+	client.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
 		if cmds[0].Name() == "scan" {
 			t.Error("it scanned")
 		}

@@ -78,9 +78,9 @@ func (r *Reader) possible(ctx context.Context, q Query) (streams []*Stream, err 
 
 // addAll adds the names that the scan has found, and those of the index with their times.
 func (r *Reader) addAll(ctx context.Context, names map[string]time.Time) error {
-	pipe := r.pipeline(ctx)
+	pipe := goredis.Pipeline(r.Client)
 	index := pipe.ZRevRangeWithScores(ctx, r.Keys.Names(), 0, schema.MaxElements-1)
-	if err := exec(ctx, pipe); err != nil {
+	if err := send(ctx, pipe); err != nil {
 		return err
 	}
 	if err := goredis.Await(ctx, func() error { return r.addScanned(ctx, names) }); err != nil {

@@ -52,11 +52,11 @@ type Stream struct {
 
 // ask sends, in one round trip, the commands that queue gives for each item, and returns them.
 func ask[Item, Cmds any](ctx context.Context, r *Reader, items []Item, queue func(redis.Pipeliner, Item) Cmds) ([]Cmds, error) {
-	pipe, cmds := r.pipeline(ctx), make([]Cmds, len(items))
+	pipe, cmds := goredis.Pipeline(r.Client), make([]Cmds, len(items))
 	for i, item := range items {
 		cmds[i] = queue(pipe, item)
 	}
-	if err := exec(ctx, pipe); err != nil {
+	if err := send(ctx, pipe); err != nil {
 		return nil, err // after a timeout, go-redis may still be writing to cmds
 	}
 	return cmds, nil
@@ -74,12 +74,12 @@ type snapshot interface {
 // cannot span a cluster's slots. The rare one that is torn gets a transaction of
 // its own. It returns the time by Redis's clock, or the local one if Redis will not tell.
 func take[S snapshot](ctx context.Context, r *Reader, snapshots []S) (time.Time, error) {
-	pipe := r.pipeline(ctx)
+	pipe := goredis.Pipeline(r.Client)
 	for _, s := range snapshots {
 		s.queue(ctx, pipe)
 	}
-	clock := pipe.Time(ctx) // last, so that it is never behind a rotation
-	if err := exec(ctx, pipe); err != nil {
+	clock := pipe.Time(ctx) // after the keys, so that it is never behind a rotation
+	if err := send(ctx, pipe); err != nil {
 		return time.Time{}, err
 	}
 	now := time.Now()
@@ -99,19 +99,19 @@ func take[S snapshot](ctx context.Context, r *Reader, snapshots []S) (time.Time,
 	return now, nil
 }
 
-// pipeline returns one that begins with a PING. That is not flagged read-only, so it keeps
-// a wrapped cluster client on the masters. Replicas lag unequally: a counter would go back.
-func (r *Reader) pipeline(ctx context.Context) redis.Pipeliner {
-	pipe := goredis.Pipeline(r.Client)
+// send is exec for a plain pipeline, which may be empty.
+func send(ctx context.Context, pipe redis.Pipeliner) error {
+	if pipe.Len() == 0 {
+		return nil
+	}
+	// PING is not flagged read-only, so it keeps a wrapped cluster client that
+	// prefers replicas on the masters. Replicas lag unequally: a counter would go back.
 	pipe.Ping(ctx)
-	return pipe
+	return exec(ctx, pipe)
 }
 
 // exec runs pipe, and returns its first failure. A key may be absent, and PING and TIME may fail.
 func exec(ctx context.Context, pipe redis.Pipeliner) error {
-	if pipe.Len() == 1 { // nothing but the PING
-		return nil
-	}
 	err := goredis.Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
 		for _, cmd := range cmds {

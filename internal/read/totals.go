@@ -6,11 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redislog/redislog/internal/line"
-
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/details"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
