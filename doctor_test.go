@@ -217,7 +217,7 @@ func TestDiagnoseAClusterUnderTheDocumentedACL(t *testing.T) {
 	began := time.Now()
 	logDistinct(t, admin, "app", 3)
 	if err := admin.ForEachMaster(t.Context(), func(ctx context.Context, node *redis.Client) error {
-		return node.ACLSetUser(ctx, "doctor", strings.Fields("on >secret "+doctorACL()+" +cluster|slots +command")...).Err()
+		return node.ACLSetUser(ctx, "doctor", strings.Fields("on >secret "+doctorACL()+" +cluster|slots +command +asking +multi +exec")...).Err()
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -226,6 +226,10 @@ func TestDiagnoseAClusterUnderTheDocumentedACL(t *testing.T) {
 	d := diagnose(t, client)
 	check(t, "skipped", nil, d.skipped())
 	d.saysBusiest(t, began, cluster.MasterOf("{app}").Addr+" common:{app}:info 3")
+	cluster.MigrateSlot("{app}", func() {
+		d := diagnose(t, client)
+		check(t, "skipped and problems while a slot moves", nil, append(d.skipped(), d.problems()...))
+	})
 }
 
 func TestDiagnoseSkipsWhatMiniredisLacks(t *testing.T) {
