@@ -16,22 +16,22 @@ var files embed.FS
 
 type asset struct {
 	contentType string
-	content     []byte
+	content     string
 	version     string // in its URL, so that a browser can cache it
 }
 
 // newAsset joins files. A script cannot import its parts, since the page has no
 // path of its own to name them by.
 func newAsset(contentType string, names ...string) asset {
-	var content []byte
+	var content string
 	for _, name := range names {
 		part, err := files.ReadFile("assets/" + name)
 		if err != nil {
 			panic(err)
 		}
-		content = append(content, part...)
+		content += string(part)
 	}
-	return asset{contentType, content, idOf(string(content))}
+	return asset{contentType, content, idOf(content)}
 }
 
 var assets = map[string]asset{

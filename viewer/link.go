@@ -16,12 +16,19 @@ const linkStart = `href="?`
 
 // completeLinks returns markup with each of its links completed from q.
 func (q query) completeLinks(markup string) string {
-	parts := strings.Split(markup, linkStart)
-	for i := 1; i < len(parts); i++ {
-		end := strings.IndexAny(parts[i], `#"`)
-		parts[i] = q.link(parts[i][:end]) + parts[i][end:]
+	var b strings.Builder
+	b.Grow(len(markup))
+	for {
+		before, after, found := strings.Cut(markup, linkStart)
+		b.WriteString(before)
+		if !found {
+			return b.String()
+		}
+		end := strings.IndexAny(after, `#"`)
+		b.WriteString(linkStart)
+		b.WriteString(q.link(after[:end]))
+		markup = after[end:]
 	}
-	return strings.Join(parts, linkStart)
 }
 
 // link returns q's query with a change made. Both are escaped for HTML.

@@ -18,7 +18,7 @@ type message struct {
 	redislog.Message
 	subject
 	ID    string
-	Group string // its severity, or staleGroup
+	Stale bool // its count is not of this hour or the one before
 
 	now            time.Time     // when it was read, by Redis's clock
 	origins        int           // how many origins its service has
@@ -36,9 +36,9 @@ func newMessages(ranking redislog.Ranking) []*message {
 	origins := show.CountOrigins(ranking.Messages)
 	for i, c := range slices.Concat(ranking.Messages, ranking.Stale) {
 		c.Minutes, c.Trend = show.Minutes(c), show.TrendOf(c)
-		m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Group: c.Severity, now: ranking.Now, origins: origins[c.Name]}
-		if i >= len(ranking.Messages) {
-			m.ID, m.Group = idOf(m.ID, m.Hour.UTC().String()), staleGroup
+		m := &message{Message: c, ID: idOf(c.Name, c.Severity, c.Text), Stale: i >= len(ranking.Messages), now: ranking.Now, origins: origins[c.Name]}
+		if m.Stale {
+			m.ID = idOf(m.ID, m.Hour.UTC().String())
 		}
 		m.subject = subject{m.Name, show.SeverityNamed(m.Severity), sync.OnceValue(m.searchable)}
 		m.closed, m.opened = renderOnce("message", messageRow{m, false}), renderOnce("message", messageRow{m, true})
@@ -46,9 +46,6 @@ func newMessages(ranking redislog.Ranking) []*message {
 	}
 	return messages
 }
-
-// Stale reports whether m's count is not of this hour or the one before.
-func (m *message) Stale() bool { return m.Group == staleGroup }
 
 // searchable returns what a filter can find m by: its texts, and each cause with each of its origins.
 func (m *message) searchable() []*show.Row {

@@ -100,7 +100,7 @@ var parameters = map[string]func(q *query, value string) error{
 	},
 	"asset": func(q *query, value string) error {
 		q.asset = value
-		return require(assets[value].content != nil, "the name of one of the page's files")
+		return require(assets[value].content != "", "the name of one of the page's files")
 	},
 	"poll": func(q *query, value string) error {
 		q.Visit = value

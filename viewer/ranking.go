@@ -23,20 +23,25 @@ type group struct {
 // messageRows ranks each severity apart, so that routine messages cannot bury an error.
 func (p *page) messageRows() []string {
 	matches := p.matcher()
-	groups := make(map[string][]*message)
+	current, stale := make([][]*message, len(show.Severities)), []*message(nil)
 	for _, m := range p.counts.scope(p.Name).messages {
-		if matches(&m.subject) {
-			groups[m.Group] = append(groups[m.Group], m)
+		if !matches(&m.subject) {
+			continue
+		}
+		if m.Stale {
+			stale = append(stale, m)
+		} else {
+			current[m.severity] = append(current[m.severity], m)
 		}
 	}
 	var rows []string
-	for _, severity := range slices.Backward(show.Severities) {
-		rows = append(rows, p.groupRows(severity.Name, groups[severity.Name])...)
+	for i, severity := range slices.Backward(show.Severities) {
+		rows = append(rows, p.groupRows(severity.Name, current[i])...)
 	}
 	if len(rows) == 0 && p.Behind() == 0 {
 		rows = append(rows, render("no-messages", p))
 	}
-	return append(rows, p.groupRows(staleGroup, groups[staleGroup])...)
+	return append(rows, p.groupRows(staleGroup, stale)...)
 }
 
 func (p *page) groupRows(title string, messages []*message) []string {

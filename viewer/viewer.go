@@ -10,10 +10,10 @@ package viewer
 // selects as lists of rows (page.go). A poll is sent only the rows that it lacks (update.go).
 
 import (
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -93,15 +93,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case q.Visit != "":
 		// A poll gets a 200 whatever has failed: an error every second could get the
 		// application taken out of its load balancer.
-		var body bytes.Buffer
+		var body strings.Builder
 		encoder := json.NewEncoder(&body)
 		encoder.SetEscapeHTML(false)
 		encoder.Encode(h.page(q).update) // strings and numbers, into memory
-		respond(w, r, http.StatusOK, "application/json", compress(w, r, body.Bytes()))
+		respond(w, r, http.StatusOK, "application/json", compress(w, r, body.String()))
 	default:
 		q.poll = poll{Visit: newID()}
 		p := h.page(q)
-		respond(w, r, p.status(), "text/html; charset=utf-8", []byte(render("page", p)))
+		respond(w, r, p.status(), "text/html; charset=utf-8", render("page", p))
 	}
 }
 
@@ -133,26 +133,26 @@ var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // compress leaves alone what another site asks for: it could guess at logged
 // text from the sizes of the answers to its queries.
-func compress(w http.ResponseWriter, r *http.Request, body []byte) []byte {
+func compress(w http.ResponseWriter, r *http.Request, body string) string {
 	site := r.Header.Get("Sec-Fetch-Site")
 	if len(body) < 500 || site != "" && site != "same-origin" || !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		return body
 	}
-	var out bytes.Buffer
+	var out strings.Builder
 	z := gzipWriters.Get().(*gzip.Writer)
 	defer gzipWriters.Put(z)
 	z.Reset(&out)
-	z.Write(body)
+	io.WriteString(z, body)
 	z.Close()
 	w.Header().Set("Content-Encoding", "gzip")
-	return out.Bytes()
+	return out.String()
 }
 
-func respond(w http.ResponseWriter, r *http.Request, status int, contentType string, body []byte) {
+func respond(w http.ResponseWriter, r *http.Request, status int, contentType string, body string) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	if r.Method != http.MethodHead {
-		w.Write(body)
+		io.WriteString(w, body)
 	}
 }
