@@ -129,29 +129,19 @@ func readerCommon(tb testing.TB, r *redislog.Reader, q redislog.Query) redislog.
 	return ranking
 }
 
-// A readerHook counts round trips, and can act between the commands of a pipeline.
-type readerHook struct {
-	trips  atomic.Int64
-	before func(redis.Cmder)
-}
+// beforeEach is a hook that acts between the commands of a plain pipeline.
+type beforeEach func(redis.Cmder)
 
-func (*readerHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+func (beforeEach) DialHook(next redis.DialHook) redis.DialHook          { return next }
+func (beforeEach) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
 
-func (h *readerHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		h.trips.Add(1)
-		return next(ctx, cmd)
-	}
-}
-
-func (h *readerHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+func (before beforeEach) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		h.trips.Add(1)
-		if h.before == nil || cmds[0].Name() == "multi" {
+		if cmds[0].Name() == "multi" {
 			return next(ctx, cmds)
 		}
 		for i, cmd := range cmds {
-			h.before(cmd)
+			before(cmd)
 			next(ctx, cmds[i:i+1])
 		}
 		return nil
@@ -246,14 +236,14 @@ func TestReaderIsConsistentWhenAWriterInterrupts(t *testing.T) {
 		c := redis.NewClient(&redis.Options{Addr: server.Addr()})
 		t.Cleanup(func() { c.Close() })
 		seen := 0
-		c.AddHook(&readerHook{before: func(cmd redis.Cmder) {
+		c.AddHook(beforeEach(func(cmd redis.Cmder) {
 			if seen == 1 { // just after the command
 				w.log(readerHour, slog.LevelInfo, []string{"m"})
 			}
 			if seen > 0 || cmd.Name() == command {
 				seen++
 			}
-		}})
+		}))
 		return redislog.NewReader(c)
 	}
 
@@ -483,9 +473,9 @@ func TestReaderOnEveryTopology(t *testing.T) {
 	} {
 		t.Run(topology, func(t *testing.T) {
 			t.Parallel()
-			client, hook := connect(t), new(readerHook)
+			client, trips := connect(t), new(atomic.Int64)
 			for _, shard := range redistest.Must(goredis.Shards(t.Context(), client)) {
-				shard.AddHook(hook)
+				shard.AddHook(redistest.Before(func([]redis.Cmder) error { trips.Add(1); return nil }))
 				break // the shards are asked at once, so one stands for all
 			}
 			book, ours := readerNumbered("book", 10), readerNumbered("service", 90)
@@ -500,9 +490,9 @@ func TestReaderOnEveryTopology(t *testing.T) {
 
 			r := redislog.NewReader(client)
 			handful := func(what string, read func()) {
-				hook.trips.Store(0)
-				if read(); hook.trips.Load() == 0 || hook.trips.Load() > 10 {
-					t.Errorf("%s took %d round trips", what, hook.trips.Load())
+				trips.Store(0)
+				if read(); trips.Load() == 0 || trips.Load() > 10 {
+					t.Errorf("%s took %d round trips", what, trips.Load())
 				}
 			}
 			handful("Names", func() { readerEqual(t, "names", slices.Concat(book, ours), readerNames(t, r)) })
