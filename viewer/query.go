@@ -78,8 +78,9 @@ var parameters = map[string]func(q *query, value string) error{
 		return require(len(value) <= maxNameBytes, fmt.Sprintf("at most %d bytes", maxNameBytes))
 	},
 	"level": func(q *query, value string) error {
-		q.Level = show.SeverityNamed(value)
-		return require(q.Level >= 0, show.SeverityChoices())
+		level, err := show.ParseLevel(value)
+		q.Level = show.SeverityOf(level)
+		return err
 	},
 	"q": func(q *query, value string) error {
 		q.Text = strings.TrimSpace(value)

@@ -99,6 +99,7 @@ func TestNoiseHidesNoServiceOrSeverity(t *testing.T) {
 	expect(t, h, "", http.StatusOK, asMessage, "a lower bound")
 	expect(t, h, "name=calm", http.StatusOK, "<bdi>all is well</bdi>")
 	expect(t, h, "level=error", http.StatusOK, asLine, asMessage)
+	expect(t, h, "level=ERR", http.StatusOK, asLine, asMessage)
 	expect(t, h, "name=noisy&q=rare", http.StatusOK, asLine, asMessage)
 }
 

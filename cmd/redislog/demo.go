@@ -33,8 +33,8 @@ demo-pay alone, and those keys expire within 49 hours.`,
 		serve := flags.Bool("serve", false, "keep the traffic coming, and serve the live page")
 		to := defineAccess(flags)
 		return func(ctx context.Context) error {
-			if !*serve && to.listen != defaultListen {
-				return usageError(flags, "--listen needs --serve")
+			if !*serve && (to.listen != defaultListen || to.hosts != nil || to.noPassword) {
+				return usageError(flags, "--listen, --host and --no-password need --serve")
 			}
 			if s.url == "" {
 				embedded, err := miniredis.Run()

@@ -11,7 +11,6 @@ import (
 
 	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/cmd/redislog/internal/connect"
-	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/show"
 )
@@ -73,12 +72,9 @@ func textFlag(flags *flag.FlagSet, name, usage string, set func(string)) {
 
 func levelFlag(flags *flag.FlagSet, usage string, set func(slog.Level)) {
 	flags.Func("level", usage, func(name string) error {
-		level, ok := line.ParseLevel(name)
-		if !ok {
-			return errors.New("want " + show.SeverityChoices())
-		}
+		level, err := show.ParseLevel(name)
 		set(level)
-		return nil
+		return err
 	})
 }
 
@@ -86,11 +82,17 @@ func levelFlag(flags *flag.FlagSet, usage string, set func(slog.Level)) {
 func countFlag(flags *flag.FlagSet, n *int, least int, usage string) {
 	*n = defaultRows
 	flags.Func("n", fmt.Sprintf("%s, up to %d (default %d)", usage, schema.MaxElements, *n), func(text string) (err error) {
-		if *n, err = strconv.Atoi(text); err != nil || *n < least || *n > schema.MaxElements {
-			return fmt.Errorf("want a number from %d to %d", least, schema.MaxElements)
-		}
-		return nil
+		*n, err = parseCount(text, least)
+		return err
 	})
+}
+
+func parseCount(text string, least int) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > schema.MaxElements {
+		return 0, fmt.Errorf("want a number from %d to %d", least, schema.MaxElements)
+	}
+	return n, nil
 }
 
 // filterFlags defines the flags that each narrow q.Match.

@@ -30,7 +30,8 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"tail --since soon":                    "want a duration such as 24h",
 		"tail --timeout 0":                     "want a duration",
 		"pipe":                                 "--name is required",
-		"demo --listen 127.0.0.1:0":            "--listen needs --serve",
+		"demo --listen 127.0.0.1:0":            "need --serve",
+		"demo --host localhost":                "need --serve",
 		"names --level redis://u:hunter2@db/0": "want debug, info",
 	} {
 		checkFailure(t, sh.run(strings.Fields(args)...), exitUsage, want)

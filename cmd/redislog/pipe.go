@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"math"
 	"os/signal"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -70,12 +69,9 @@ func (p *piping) define(flags *flag.FlagSet) {
 		p.options = append(p.options, redislog.WithOrigin(origin))
 	})
 	flags.Func("limit", fmt.Sprintf("keep the newest `N` lines of each severity, up to %d (default 100)", schema.MaxElements), func(text string) error {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 1 || n > schema.MaxElements {
-			return fmt.Errorf("want a number from 1 to %d", schema.MaxElements)
-		}
+		n, err := parseCount(text, 1)
 		p.options = append(p.options, redislog.WithRecentLimit(n))
-		return nil
+		return err
 	})
 	flags.Func("retention", "the `DURATION` for which keys outlive their last use (default 7d)", func(text string) error {
 		d, err := parseDuration(text)

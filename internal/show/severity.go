@@ -1,11 +1,13 @@
 package show
 
 import (
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/line"
 )
 
 // A Severity is an index into [Severities], and into [redislog.Service.Totals].
@@ -21,6 +23,15 @@ func SeverityNamed(name string) Severity {
 
 // SeverityOf returns the Severity under which records of a level are stored.
 func SeverityOf(level slog.Level) Severity { return SeverityNamed(redislog.SeverityOf(level).Name) }
+
+// ParseLevel reads a level as a person types it, in a flag or a URL.
+func ParseLevel(text string) (slog.Level, error) {
+	level, ok := line.ParseLevel(text)
+	if !ok {
+		return 0, errors.New("want " + SeverityChoices())
+	}
+	return level, nil
+}
 
 func (s Severity) String() string { return Severities[s].Name }
 
