@@ -158,6 +158,9 @@ func (u *unpacker) attr() slog.Attr {
 		return slog.Any(key, &slog.Source{Function: u.text(), File: u.text(), Line: int(u.number())})
 	case slog.KindGroup:
 		members := make([]slog.Attr, u.number())
+		if len(members) == 0 {
+			return slog.Any(key, emptyGroup{})
+		}
 		for i := range members {
 			members[i] = u.attr()
 		}
@@ -167,8 +170,13 @@ func (u *unpacker) attr() slog.Attr {
 	}
 }
 
+// An emptyGroup can only have come from a LogValuer, which slog counts as a member of the group around it.
+type emptyGroup struct{}
+
+func (emptyGroup) LogValue() slog.Value { return slog.GroupValue() }
+
 // copyAttrs returns attributes that render as attrs do now, and share no memory with them.
 func copyAttrs(attrs []slog.Attr) []slog.Attr {
 	u := unpacker(pack(nil, new(slog.GroupAttrs("", attrs...))))
-	return u.attr().Value.Group()
+	return u.attr().Value.Resolve().Group()
 }
