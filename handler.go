@@ -60,9 +60,9 @@ func NewHandler(client redis.UniversalClient, opts ...Option) *Handler {
 }
 
 // Enabled reports whether the handler takes records at level. It always takes
-// those of [log.Fatal] and [log.Panic], which slog offers at Info.
+// those of [log.Fatal] and [log.Panic], which slog offers at the level of [log.Print].
 func (h *Handler) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= h.config.level.Level() || level == slog.LevelInfo && ctx == context.Background() && callsite.IsFatal()
+	return level >= h.config.level.Level() || callsite.MayBeLog(ctx, level) && callsite.IsFatal()
 }
 
 // WithAttrs returns a handler whose lines also have attrs.

@@ -65,7 +65,7 @@ func randomAttrs(rng *rand.Rand, depth int) []slog.Attr {
 			time.Duration(rng.Int64()), time.Unix(rng.Int64N(1e10), rng.Int64N(1e9)),
 			errors.New(text()), fmt.Errorf("read: %w", io.EOF), []byte(text()),
 			json.RawMessage(text()), json.RawMessage(`{ "a":"<" }`), &slog.Source{File: text()}, slog.LevelWarn, panicker{}, secretError{},
-			time.Unix(rng.Int64N(1e12), 0).In(time.FixedZone("", rng.IntN(5e4))), strings.Repeat("x", 1100), map[string]int{text(): 1}, struct{ A []string }{[]string{text()}}, valuer{slog.StringValue(text())},
+			time.Unix(rng.Int64N(1e12), 0).In(time.FixedZone("", rng.IntN(5e4))), strings.Repeat("x", 1100), map[string]int{text(): 1}, struct{ A []string }{[]string{text()}}, valuer{slog.StringValue(text())}, valuer{slog.GroupValue()},
 		}
 		attrs[i] = slog.Any(text(), values[rng.IntN(len(values))])
 		if rng.IntN(8) == 0 {
@@ -256,6 +256,16 @@ var endings = map[string]func(){
 		level.Set(slog.LevelWarn)
 		log.Print("disabled")
 		log.Fatal("last")
+	},
+	"log at Debug": func() {
+		level.Set(slog.LevelInfo)
+		slog.SetLogLoggerLevel(slog.LevelDebug)
+		log.Print("disabled")
+		log.Fatal("last")
+	},
+	"log at Warn": func() {
+		level.Set(slog.LevelError)
+		slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn).Fatal("last")
 	},
 	"info, exit": func() { slog.Info("last"); os.Exit(1) },
 }

@@ -4,6 +4,7 @@ package callsite
 
 import (
 	"context"
+	"log/slog"
 	"reflect"
 	"runtime"
 	"strings"
@@ -28,6 +29,9 @@ const (
 	Own
 	// Fatal is log.Fatal or log.Panic, which reach a handler as log.Print does.
 	Fatal
+
+	// unwinding is the frame below which a deferred call finds the log.Panic that set it off.
+	unwinding
 )
 
 const (
@@ -66,6 +70,14 @@ func Of(ctx context.Context, pc uintptr, waits bool) Kind {
 	return kind
 }
 
+// slog's first default handler is enabled from the level that slog.SetLogLoggerLevel gives package log.
+var fromLogLevel = slog.Default().Handler()
+
+// MayBeLog reports whether package log can be what offers a record so. It spares disabled Debug calls [IsFatal].
+func MayBeLog(ctx context.Context, level slog.Level) bool {
+	return ctx == context.Background() && (level >= slog.LevelInfo || fromLogLevel.Enabled(ctx, level))
+}
+
 // IsFatal reports whether log.Fatal or log.Panic is asking if a level is enabled,
 // through at most one other handler. It must be called directly from Enabled.
 func IsFatal() bool {
@@ -74,7 +86,7 @@ func IsFatal() bool {
 }
 
 func kindOf(stack []uintptr) Kind {
-	kind := Ordinary
+	kind, deferred := Ordinary, false
 	for _, pc := range stack {
 		e, ok := frames.get(pc)
 		if !ok {
@@ -82,7 +94,9 @@ func kindOf(stack []uintptr) Kind {
 			e.kind = kindOfFunction(frame.Function)
 			frames.put(pc, e)
 		}
-		kind = max(kind, e.kind)
+		if deferred = deferred || e.kind == unwinding; !deferred || e.kind < Fatal {
+			kind = max(kind, e.kind)
+		}
 	}
 	return kind
 }
@@ -108,8 +122,11 @@ func kindOfFunction(name string) Kind {
 		}
 		return Hook
 	}
-	if name == runOwnName {
+	switch name {
+	case runOwnName:
 		return Own
+	case "runtime.gopanic":
+		return unwinding
 	}
 	return Ordinary
 }

@@ -70,6 +70,20 @@ func TestPanicIsToldFromPrint(t *testing.T) {
 	}
 }
 
+func TestWhatIsDeferredUnderPanicIsNotFatal(t *testing.T) {
+	p := &probe{}
+	logger := slog.NewLogLogger(p, slog.LevelInfo)
+	func() {
+		defer func() { _ = recover() }()
+		defer slog.New(p).Info("request done")
+		defer logger.Print("cleaning up")
+		logger.Panic("text")
+	}()
+	if diff := cmp.Diff([]Kind{Fatal, Print, Ordinary}, p.kinds); diff != "" {
+		t.Errorf("kinds (-want +got):\n%s", diff)
+	}
+}
+
 func TestOwnIsToldByStackOrByContext(t *testing.T) {
 	p := &probe{}
 	var own context.Context
