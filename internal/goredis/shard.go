@@ -42,10 +42,15 @@ func Concurrently[Shard any](shards []Shard, visit func(Shard) error) error {
 	errs := make([]error, len(shards))
 	var wg sync.WaitGroup
 	for i, shard := range shards {
-		wg.Go(func() {
+		run := func() {
 			defer Survive(&errs[i])
 			errs[i] = visit(shard)
-		})
+		}
+		if len(shards) == 1 {
+			run() // where package callsite can see whose command it is
+		} else {
+			wg.Go(run)
+		}
 	}
 	wg.Wait()
 	return cmp.Or(errs...)

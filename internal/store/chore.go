@@ -9,12 +9,12 @@ type chore struct {
 }
 
 // start runs f on a goroutine of its own, unless the last run has yet to end.
-func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) error) (started bool) {
+func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) error) {
 	if c.done != nil {
 		select {
 		case <-c.done:
 		default:
-			return false
+			return
 		}
 	}
 	done := make(chan struct{})
@@ -25,7 +25,6 @@ func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) err
 		defer cancel()
 		_ = own(ctx, f)
 	}()
-	return true
 }
 
 // wait returns when the last run, or ctx, has ended.

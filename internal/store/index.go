@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -19,7 +20,7 @@ const indexWait = 20 * time.Millisecond
 // in a hash slot of its own, so it is written beside the log, once an hour.
 type index struct {
 	chore
-	hour     schema.Hour // of the last update
+	due      atomic.Int64 // the Unix time of the next update
 	awaited  bool
 	reported bool // that the key is someone else's; only the chore touches it
 }
@@ -27,9 +28,18 @@ type index struct {
 // announce starts an update of the index if one is due.
 func (s *Store) announce(ctx context.Context) {
 	now, client := time.Now(), s.Client
-	if schema.HourOf(now) != s.index.hour && s.index.start(ctx, s, func(ctx context.Context) error { return s.updateIndex(ctx, client, now) }) {
-		s.index.hour = schema.HourOf(now)
+	if now.Unix() < s.index.due.Load() {
+		return
 	}
+	s.index.start(ctx, s, func(ctx context.Context) error {
+		retry := now.Add(time.Minute).Unix()
+		s.index.due.Store(retry)
+		err := s.updateIndex(ctx, client, now)
+		if err == nil { // unless it has been made due again meanwhile
+			s.index.due.CompareAndSwap(retry, (schema.HourOf(now) + 1).Start().Unix())
+		}
+		return err
+	})
 }
 
 func (s *Store) awaitFirstAnnouncement(ctx context.Context) {

@@ -100,7 +100,7 @@ func (s *Store) Write(ctx context.Context, parts []*Part) error {
 		return s.write(ctx, parts)
 	})
 	if err != nil {
-		s.index.hour = schema.NoHour // whatever failed may have lost the index too
+		s.index.due.Store(0) // whatever failed may have lost the index too
 		_ = own(s.bounded(ctx), s.reloadTopology)
 		return goredis.WithoutArgs(err)
 	}

@@ -139,7 +139,7 @@ func (w *partWrite) settle(ctx context.Context) {
 	} else if surprise {
 		w.misplaced = &misplaced{landed, w.counted}
 		w.stream.examples, w.stream.causeExamples = sentExamples{}, sentExamples{}
-		w.store.index.hour = schema.NoHour // Redis may have been emptied
+		w.store.index.due.Store(0) // Redis may have been emptied
 		return
 	}
 	w.Done = true

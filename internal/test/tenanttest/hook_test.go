@@ -235,3 +235,20 @@ func TestAPanickingHookOnAShardIsAnError(t *testing.T) {
 		h.Close(ended)
 	}
 }
+
+func TestAShardsHookDoesNotLogTheIndexCommands(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	var h *redislog.Handler
+	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": server.Addr}, HeartbeatFrequency: time.Hour, NewClient: func(o *redis.Options) *redis.Client {
+		shard := redis.NewClient(o)
+		shard.AddHook(redistest.Before(func(cmds []redis.Cmder) error { slog.New(h).Info(cmds[0].Name()); return nil }))
+		return shard
+	}})
+	defer ring.Close()
+	h = waiting.handler(t, ring)
+	slog.New(h).Info("ours")
+	redistest.Eventually(t, "the name to be listed", func() bool { return len(scores(server.Client(), "rlog:names")) > 0 })
+	check(t, "records", 1, h.Stats().Accepted)
+	check(t, "Close", nil, h.Close(t.Context()))
+}
