@@ -99,15 +99,15 @@ func (b *Batch) Lines() iter.Seq[*line.Line] {
 	}
 }
 
-// TakeHeld gives take the held lines, oldest first, and returns how many more
-// have been superseded. The lines stay in the batch, no longer held.
-func (b *Batch) TakeHeld(take func(*line.Line)) (superseded uint64) {
-	for n := range b.lines.size {
-		if s := b.lines.at(n); s.held {
-			take(&s.Line)
-			s.held = false
+// TakeHeld offers take the held lines, oldest first, and returns how many it has
+// refused or have been superseded. The lines stay in the batch, no longer held.
+func (b *Batch) TakeHeld(take func(*line.Line) bool) (superseded uint64) {
+	for n := 0; n < b.lines.size && b.held > 0; n++ {
+		s := b.lines.at(n)
+		if s.held && take(&s.Line) {
 			b.held--
 		}
+		s.held = false
 	}
 	superseded, b.held = b.held, 0
 	return superseded

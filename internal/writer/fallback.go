@@ -22,6 +22,7 @@ type Fallback struct {
 
 	unwritten atomic.Int64 // bytes that are queued, or being written
 	writing   sync.Mutex
+	noticed   atomic.Pointer[time.Time] // when the last notice was queued
 
 	mu      sync.Mutex
 	queue   []entry
@@ -49,15 +50,17 @@ func (f *Fallback) push(out io.Writer, l *line.Line) {
 	f.queue = append(f.queue, e)
 }
 
-// add queues the line of a call, which must then flush.
+// add queues the line of a call, which must then finish.
 func (f *Fallback) add(l *line.Line) { f.push(f.lines, l) }
 
-// offer queues a line that no call will wait for.
-func (f *Fallback) offer(l *line.Line) {
-	if f.unwritten.Load() <= maxQueuedBytes {
-		f.add(l)
-		f.drain()
+// offer queues a line that no call will wait for, if there is room.
+func (f *Fallback) offer(l *line.Line) bool {
+	if f.unwritten.Load() > maxQueuedBytes {
+		return false
 	}
+	f.add(l)
+	f.drain()
+	return true
 }
 
 // notice queues a line about the handler itself, in the same JSON as the rest.
@@ -70,6 +73,7 @@ func (f *Fallback) notice(level slog.Level, message string, cause error, attrs .
 	r.AddAttrs(attrs...)
 	var l line.Line
 	l.Render(line.Plain, &r)
+	f.noticed.Store(new(r.Time))
 	f.push(f.notices, &l)
 	f.drain()
 }
@@ -85,6 +89,15 @@ func (f *Fallback) Pass(l *line.Line, patience time.Duration) {
 	f.await(patience)
 }
 
+// finish ends a call whose line has been added. If lines are discarded, it only gives a new notice a moment.
+func (f *Fallback) finish() {
+	if f.lines != io.Discard {
+		f.flush()
+	} else if noticed := f.noticed.Load(); noticed != nil {
+		f.await(lastWords - time.Since(*noticed))
+	}
+}
+
 // drain has a goroutine flush, and returns a channel that is closed once it has.
 func (f *Fallback) drain() <-chan struct{} {
 	f.mu.Lock()
@@ -98,7 +111,7 @@ func (f *Fallback) drain() <-chan struct{} {
 
 // await returns when all that is queued has been written, or after patience.
 func (f *Fallback) await(patience time.Duration) {
-	if f.unwritten.Load() > 0 {
+	if f.unwritten.Load() > 0 && patience > 0 {
 		select {
 		case <-f.drain():
 		case <-time.After(patience):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"time"
 )
@@ -75,6 +76,9 @@ func (w *Writer) Close(ctx context.Context) error {
 func (w *Writer) stop() bool {
 	if w.ctx.Err() != nil {
 		return false
+	}
+	if w.trouble.obstacle == none && w.hasWritable() {
+		w.fallback.notice(slog.LevelWarn, "closed before Redis confirmed every record; their lines go to the fallback", w.failure)
 	}
 	w.spill(nil)
 	w.release(math.MaxUint64)

@@ -19,8 +19,7 @@ type gate struct {
 	down      bool
 	writes    uint64        // that have succeeded. The first also connects, so its time is held against nobody.
 	roundTrip time.Duration // of the last
-	lastEnd   time.Time
-	slowFor   time.Duration // that calls have waited, since the last quick write
+	restedAt  time.Time     // when pauses will have made up for the slow writes since the last quick one
 	log       logQueue
 }
 
@@ -30,14 +29,17 @@ const cheapPause = 20
 // allowance is how long calls wait for slow writes: enough for a short job to store all its lines.
 func (g *gate) allowance() time.Duration { return max(time.Second, 4*g.timeout) }
 
+// isSlow reports whether calls have waited out the allowance, beyond what pauses have made up for.
+func (g *gate) isSlow(now time.Time) bool { return g.restedAt.Sub(now) > cheapPause*g.allowance() }
+
 func (g *gate) isQuick(d time.Duration) bool { return d <= g.timeout/10 }
 
 // obstacle returns what keeps a call from waiting. An urgent call is at Error or above.
-func (g *gate) obstacle(urgent, throughLog bool) obstacle {
+func (g *gate) obstacle(now time.Time, urgent, throughLog bool) obstacle {
 	switch {
 	case g.down:
 		return down
-	case !urgent && g.slowFor > g.allowance():
+	case !urgent && g.isSlow(now):
 		return slow
 	case throughLog && g.log.isCrowded():
 		return crowded
@@ -52,13 +54,13 @@ func (g *gate) wrote(took, roundTrip time.Duration, awaited bool, now time.Time)
 	if took <= g.timeout || g.isQuick(roundTrip) {
 		g.down = false
 	}
-	switch {
+	switch began := now.Add(-took); {
 	case g.isQuick(took) || g.writes == 0:
-		g.slowFor = 0
-	case awaited:
-		pause := now.Sub(g.lastEnd) - took
-		g.slowFor = max(g.slowFor-pause/cheapPause, 0) + took
+		g.restedAt = time.Time{}
+	case awaited || g.isSlow(began): // or calls would have waited for it
+		rest := max(g.restedAt.Sub(began), 0) + cheapPause*took
+		g.restedAt = now.Add(min(rest, cheapPause*(g.allowance()+g.timeout)))
 	}
-	g.writes, g.roundTrip, g.lastEnd = g.writes+1, roundTrip, now
+	g.writes, g.roundTrip = g.writes+1, roundTrip
 	g.log.drain(now)
 }

@@ -36,16 +36,19 @@ func TestWhoWaits(t *testing.T) {
 		{"and starts the allowance again", false, slices.Concat(writes(30, 30*ms), writes(1, ms), writes(30, 30*ms)), none, none},
 		{"slow writes that nobody waited for", false, slices.Repeat([]write{{100 * ms, 100 * ms, false, 0}}, 100), none, none},
 		{"do not end slowness either", false, append(writes(40, 30*ms), write{30 * ms, 30 * ms, false, 0}), slow, none},
+		{"nor do short pauses between them", false, append(writes(40, 30*ms), slices.Repeat([]write{{30 * ms, 30 * ms, false, 300 * ms}}, 1000)...), slow, none},
+		{"but a long pause does, however long it has lasted", false, append(writes(5000, 30*ms), write{30 * ms, 30 * ms, false, 6 * time.Second}), none, none},
 		{"a missed timeout", true, nil, down, down},
 		{"then a late write", true, writes(1, 300*ms), down, down},
 		{"then a write in time", true, writes(1, 200*ms), none, none},
 		{"then a write that waited out the outage", true, []write{{time.Minute, ms, false, 0}}, none, none},
 	} {
-		g := gate{timeout: timeout, down: tc.missed}
+		g, now := gate{timeout: timeout, down: tc.missed}, time.Unix(1e9, 0)
 		for _, w := range tc.writes {
-			g.wrote(w.took, w.roundTrip, w.awaited, g.lastEnd.Add(w.pause+w.took))
+			now = now.Add(w.pause + w.took)
+			g.wrote(w.took, w.roundTrip, w.awaited, now)
 		}
-		if ordinary, urgent := g.obstacle(false, false), g.obstacle(true, false); ordinary != tc.ordinary || urgent != tc.urgent {
+		if ordinary, urgent := g.obstacle(now, false, false), g.obstacle(now, true, false); ordinary != tc.ordinary || urgent != tc.urgent {
 			t.Errorf("%s: obstacles %v and, at Error, %v; want %v and %v", tc.name, ordinary, urgent, tc.ordinary, tc.urgent)
 		}
 	}
@@ -83,7 +86,7 @@ func TestWhoWaitsThroughPackageLog(t *testing.T) {
 				free = due
 			}
 			g.arrive(free, goroutine)
-			isCrowded := g.obstacle(false, true) == crowded
+			isCrowded := g.obstacle(free, false, true) == crowded
 			if isCrowded != wasCrowded {
 				changes++
 			}
@@ -98,7 +101,7 @@ func TestWhoWaitsThroughPackageLog(t *testing.T) {
 		if tc.wantSomeDiverted != (changes == 1) || changes > 1 {
 			t.Errorf("%s: calls stopped or resumed waiting %d times", tc.name, changes)
 		}
-		if g.arrive(free.Add(time.Second), func() string { return "later" }); g.obstacle(false, true) != none {
+		if g.arrive(free.Add(time.Second), func() string { return "later" }); g.obstacle(free, false, true) != none {
 			t.Errorf("%s: a call a second later does not wait", tc.name)
 		}
 	}

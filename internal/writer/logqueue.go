@@ -6,8 +6,8 @@ import "time"
 // the handler and so hides the time that a call spends in it.
 //
 // A call can have been queueing only since the mutex was last left free, and only
-// since the queue last turned over, which it has when a goroutine comes round
-// again. So one goroutine that logs in a loop is no queue.
+// since its own goroutine's last call returned. So ten calls in a row of 30 ms each
+// are a queue of 300 ms if they come from ten goroutines, and none if from one.
 type logQueue struct {
 	at time.Time // when the figures were last brought up to date
 
@@ -70,7 +70,7 @@ func (g *gate) leave(now time.Time, goroutine func() string, timedOut bool) {
 	} else if q.timeouts > 1 && g.writes > 0 {
 		q.debt = deadlockDebt
 	}
-	if g.writes > 1 || timedOut && g.writes > 0 {
+	if g.writes > 1 || timedOut { // connecting is no sign of a queue, if it is done in time
 		q.age += now.Sub(q.at)
 	}
 	if q.at = now; !g.isQuick(q.age) {

@@ -46,6 +46,9 @@ func (w *Writer) oldest(withBlocked bool) uint64 {
 	return oldest
 }
 
+// hasWritable reports whether any record is unwritten, other than in a blocked queue.
+func (w *Writer) hasWritable() bool { return w.oldest(false) <= w.stats.Accepted }
+
 // backlogged reports whether Redis is not taking q's records. All its lines are on the fallback then.
 func (w *Writer) backlogged(q *queue) bool { return q.blocked != nil || w.gate.down }
 
@@ -82,13 +85,7 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 // spill puts on the fallback every unconfirmed line that is not there yet: of
 // one queue, or of all if only is nil.
 func (w *Writer) spill(only *queue) {
-	var superseded uint64
-	for i := range w.queues {
-		if q := &w.queues[i]; only == nil || q == only {
-			superseded += q.frozen.TakeHeld(w.fallback.offer) + q.pending.TakeHeld(w.fallback.offer)
-		}
-	}
-	if superseded > 0 {
+	if superseded := w.spillHeld(only); superseded > 0 {
 		w.fallback.notice(slog.LevelWarn, "older buffered lines had been superseded and cannot go to the fallback", nil, slog.Uint64("superseded", superseded))
 	}
 	for _, c := range w.waiters {
@@ -97,4 +94,14 @@ func (w *Writer) spill(only *queue) {
 			c.line, c.diverted = nil, true
 		}
 	}
+}
+
+// spillHeld is spill for the lines that no call waits for. It returns how many are no longer at hand.
+func (w *Writer) spillHeld(only *queue) (superseded uint64) {
+	for i := range w.queues {
+		if q := &w.queues[i]; only == nil || q == only {
+			superseded += q.frozen.TakeHeld(w.fallback.offer) + q.pending.TakeHeld(w.fallback.offer)
+		}
+	}
+	return superseded
 }

@@ -27,7 +27,7 @@ type trouble struct {
 // isOver reports whether a write that has just succeeded ends the trouble.
 func (t *trouble) isOver(g *gate, now time.Time) bool {
 	switch {
-	case t.obstacle == none || g.obstacle(false, true) != none:
+	case t.obstacle == none || g.obstacle(now, false, true) != none:
 		return false
 	case t.obstacle == down && g.isQuick(g.roundTrip) && now.Sub(t.ended) >= noticeInterval:
 		return true // one quick write ends an outage
@@ -75,7 +75,7 @@ func (w *Writer) explainFailure(now time.Time) {
 
 // noteSuccess gives the notice, if any, that a write which succeeded calls for.
 func (w *Writer) noteSuccess(now time.Time) {
-	if o := w.gate.obstacle(false, true); w.trouble.isOver(&w.gate, now) {
+	if o := w.gate.obstacle(now, false, true); w.trouble.isOver(&w.gate, now) {
 		w.trouble = trouble{ended: now}
 		w.fallback.notice(slog.LevelInfo, "Redis has recovered; logging to it again", nil)
 	} else if w.trouble.failing && (o == slow || o == crowded) {

@@ -116,7 +116,7 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 		w.fallback.add(&r.Line)
 	}
 	if call.Fatal || diverted {
-		w.fallback.flush()
+		w.fallback.finish()
 	}
 }
 
@@ -136,12 +136,15 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 		goroutine = sync.OnceValue(callsite.Goroutine)
 		queued = w.gate.arrive(now, goroutine)
 	}
-	o := w.gate.obstacle(call.Urgent, goroutine != nil)
+	o := w.gate.obstacle(now, call.Urgent, goroutine != nil)
 	if call.Fatal && w.pending() == 0 {
 		o = none // what is known of Redis may be old, and there is no later write to find out
 	}
 	if o != none {
 		w.beginTrouble(o, now)
+	}
+	if o != none && call.Waits {
+		w.spillHeld(nil) // which the call would have taken along
 	}
 	if diverted = o != none || q.blocked != nil; diverted {
 		w.fallback.add(&r.Line)
@@ -153,9 +156,8 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	if call.Waits {
 		w.hurry()
 	}
-	// An urgent call whose own queue is blocked still takes the other queues along.
-	othersPending := w.oldest(false) <= w.stats.Accepted
-	if o != none || diverted && !(call.Urgent && othersPending) {
+	// A call whose own queue is blocked still waits for the others.
+	if o != none || !call.Waits || !w.hasWritable() {
 		return nil, true
 	}
 	c = w.await(q, now.Add(-queued))

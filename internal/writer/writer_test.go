@@ -3,8 +3,10 @@ package writer
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -81,7 +83,7 @@ func (r *rig) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	message := line.Parse(strings.TrimSpace(string(p)), 0).Message
-	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "succeeding": "SUCCEEDING", "recovered": "ENDED"} {
+	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "succeeding": "SUCCEEDING", "recovered": "ENDED", "closed before": "CLOSED"} {
 		if strings.Contains(message, text) {
 			message = short
 		}
@@ -345,18 +347,81 @@ func TestCallsThroughLogStopWaitingIfEachHoldsUpItsOwnWrite(t *testing.T) {
 
 func TestFailuresAreToldWhileRedisIsSlow(t *testing.T) {
 	inBubble(t, 100*ms, 0, func(r *rig) {
-		for range 13 {
-			r.log(info, "slow")
+		busy := func(d time.Duration, err error) {
+			r.set(100*ms, err)
+			for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(100 * ms) {
+				r.log(info, "busy")
+			}
 		}
+		busy(time.Minute, nil)
 		for range 2 {
-			time.Sleep(time.Minute)
-			r.set(100*ms, errors.New("OOM"))
-			r.log(info, "refused")
-			time.Sleep(time.Second)
-			r.set(100*ms, nil)
-			time.Sleep(2 * time.Second)
+			busy(time.Second, errors.New("OOM"))
+			busy(time.Minute, nil)
 		}
-		r.checkPrinted("BEGAN", "slow", "refused", "CAUSE", "SUCCEEDING", "refused", "CAUSE", "SUCCEEDING")
+		synctest.Wait()
+		r.printed = slices.DeleteFunc(r.printed, func(message string) bool { return message == "busy" })
+		r.checkPrinted("BEGAN", "CAUSE", "SUCCEEDING", "CAUSE", "SUCCEEDING")
+	})
+}
+
+func TestACallThatCannotWaitPrintsWhatItWouldHaveTakenAlong(t *testing.T) {
+	inBubble(t, 100*ms, time.Hour, func(r *rig) {
+		for range 12 {
+			r.log(info, "waits")
+		}
+		r.log(held, "earlier")
+		r.log(info, "last")
+		r.checkPrinted("BEGAN", "earlier", "last")
+	})
+}
+
+func TestOnlyAWaitingCallOfABlockedQueueWaitsForTheOthers(t *testing.T) {
+	inBubble(t, ms, time.Hour, func(r *rig) {
+		r.foreign = errors.New("WRONGTYPE")
+		r.log(info, "finds the key")
+		r.log(Call{Severity: 1}, "held")
+		check(r.t, "an error below the wait level", 0, r.log(Call{Urgent: true}, "blocked"))
+		check(r.t, "a call that waits", ms, r.log(info, "blocked"))
+		check(r.t, "written", 1, r.Stats().Written)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.foreign = nil
+	})
+}
+
+func TestACallThroughLogDoesNotWaitAfterQueueingBehindTheFirstWrite(t *testing.T) {
+	inBubble(t, 900*ms, 0, func(r *rig) {
+		printf := Call{Waits: true, ThroughLog: true}
+		r.answers = true
+		var first sync.WaitGroup
+		first.Go(func() { r.log(printf, "connects") })
+		first.Wait()
+		check(r.t, "the call that queued", 0, r.log(printf, "queued"))
+	})
+}
+
+type stuck chan struct{}
+
+func (s stuck) Write(p []byte) (int, error) { <-s; return len(p), nil }
+
+func TestBlockedNoticesHoldACallWithNoLineToPrintOnlyAMoment(t *testing.T) {
+	inBubble(t, time.Second, 0, func(r *rig) {
+		notices := make(stuck)
+		defer close(notices)
+		r.fallback = NewFallback(io.Discard, notices, "app")
+		check(r.t, "the first call", timeout+lastWords, r.log(info, "first"))
+		check(r.t, "the second", 0, r.log(info, "second"))
+	})
+}
+
+func TestCloseGivesANoticeBeforeTheLinesThatItGivesUp(t *testing.T) {
+	inBubble(t, 3*time.Second, time.Hour, func(r *rig) {
+		r.log(held, "unconfirmed")
+		ctx, cancel := context.WithTimeout(r.t.Context(), time.Second)
+		defer cancel()
+		check(r.t, "Close timed out", true, errors.Is(r.Close(ctx), context.DeadlineExceeded))
+		r.checkPrinted("CLOSED", "unconfirmed")
+		time.Sleep(time.Minute)
 	})
 }
 
