@@ -117,7 +117,7 @@ func (h *Handler) handle(ctx context.Context, r *slog.Record, caller callsite.Ki
 	if call.Waits {
 		record.Line.Render(h.format, r)
 	} else {
-		record.Line.Hold(h.format, r)
+		record.Line.Copy(h.format, r)
 	}
 	call.Severity, record.Minute = int(severityOf(level)), minuteOf(r.Time)
 	h.classify(ctx, record, r, level >= slog.LevelWarn)

@@ -23,11 +23,11 @@ const (
 // spareBytes is the most that an emptied line keeps for the next one.
 const spareBytes = 512
 
-// A Batch is not safe for concurrent use, except that TakeHeld may run beside
+// A Batch is not safe for concurrent use, except that TakeBuffered may run beside
 // the methods that only read.
 type Batch struct {
 	records      uint64
-	held         uint64 // records added as held, superseded ones included
+	buffered     uint64 // records added as buffered, superseded ones included
 	lines        ring
 	tallies      []*Tally
 	spare        *Tally
@@ -42,14 +42,14 @@ func New(limit int) *Batch {
 // Len returns the number of records added.
 func (b *Batch) Len() uint64 { return b.records }
 
-// Add lists and counts r, and copies what it keeps of it. A held line is one that
+// Add lists and counts r, and copies what it keeps of it. A buffered line is one that
 // exists nowhere else: its caller has neither waited for it nor written it to the fallback.
-func (b *Batch) Add(r *Record, held bool) {
+func (b *Batch) Add(r *Record, buffered bool) {
 	b.records++
-	if held {
-		b.held++
+	if buffered {
+		b.buffered++
 	}
-	b.lines.push(&r.Line, held)
+	b.lines.push(&r.Line, buffered)
 
 	t, minute := b.tally(r.Minute.Hour()), int(r.Minute%60)
 	t.Records++
@@ -99,17 +99,17 @@ func (b *Batch) Lines() iter.Seq[*line.Line] {
 	}
 }
 
-// TakeHeld offers take the held lines, oldest first, and returns how many it has
-// refused or have been superseded. The lines stay in the batch, no longer held.
-func (b *Batch) TakeHeld(take func(*line.Line) bool) (superseded uint64) {
-	for n := 0; n < b.lines.size && b.held > 0; n++ {
+// TakeBuffered offers take the buffered lines, oldest first, and returns how many it has
+// refused or have been superseded. The lines stay in the batch, no longer buffered.
+func (b *Batch) TakeBuffered(take func(*line.Line) bool) (superseded uint64) {
+	for n := 0; n < b.lines.size && b.buffered > 0; n++ {
 		s := b.lines.at(n)
-		if s.held && take(&s.Line) {
-			b.held--
+		if s.buffered && take(&s.Line) {
+			b.buffered--
 		}
-		s.held = false
+		s.buffered = false
 	}
-	superseded, b.held = b.held, 0
+	superseded, b.buffered = b.buffered, 0
 	return superseded
 }
 
@@ -121,5 +121,5 @@ func (b *Batch) Reset() {
 		b.spare.reset()
 	}
 	clear(b.tallies)
-	b.records, b.held, b.tallies, b.exampleLimit = 0, 0, b.tallies[:0], exampleBytes
+	b.records, b.buffered, b.tallies, b.exampleLimit = 0, 0, b.tallies[:0], exampleBytes
 }

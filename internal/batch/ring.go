@@ -12,11 +12,11 @@ type ring struct {
 
 type slot struct {
 	line.Line
-	held bool
+	buffered bool
 }
 
 // push adds a copy of l, superseding the oldest line if the ring is full.
-func (q *ring) push(l *line.Line, held bool) {
+func (q *ring) push(l *line.Line, buffered bool) {
 	if q.size == q.limit {
 		q.pop()
 	}
@@ -25,7 +25,7 @@ func (q *ring) push(l *line.Line, held bool) {
 	}
 	s := q.at(q.size)
 	s.Set(l)
-	s.held = held
+	s.buffered = buffered
 	q.size++
 	q.bytes += l.Size()
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxHeldBytes bounds the copy of a record that is kept unrendered.
-const maxHeldBytes = 2048
+// maxCopyBytes bounds the copy of a record that is kept unrendered.
+const maxCopyBytes = 2048
 
 // A Line is a record's text, or a copy of the record from which to render the
 // text later: most buffered lines are superseded before anyone asks. It refers to
@@ -23,9 +23,9 @@ type Line struct {
 // Render makes l the text of r.
 func (l *Line) Render(f *Format, r *slog.Record) { l.data, l.format = f.Append(l.data[:0], r), nil }
 
-// Hold makes l a copy of r, or its text if that is better. All the user's code
+// Copy makes l a copy of r, or its text if that is better. All the user's code
 // that the line needs runs now, and gives the same line as it would to slog.
-func (l *Line) Hold(f *Format, r *slog.Record) {
+func (l *Line) Copy(f *Format, r *slog.Record) {
 	if f.replace != nil {
 		l.Render(f, r)
 		return
@@ -36,7 +36,7 @@ func (l *Line) Hold(f *Format, r *slog.Record) {
 		return true
 	})
 	l.data, l.format, l.time, l.level, l.pc = data, f, r.Time, r.Level, r.PC
-	if len(data) > maxHeldBytes {
+	if len(data) > maxCopyBytes {
 		l.Render(f, new(l.record()))
 	}
 }

@@ -27,9 +27,9 @@ type misplaced struct {
 func (w *partWrite) queueCounts(ctx context.Context) error {
 	tx := w.tx
 	if m := w.misplaced; m != nil {
-		from, to := w.turn.Holding(m.hour), w.turn.Target(w.Batch.Tallies()[0].Hour)
+		from, to := w.placement.Holding(m.hour), w.placement.Target(w.Batch.Tallies()[0].Hour)
 		if from == to {
-			return nil // the turn has repaired the label
+			return nil // this transaction has repaired the label
 		}
 		if from != nil {
 			for _, e := range m.entries {
@@ -40,7 +40,7 @@ func (w *partWrite) queueCounts(ctx context.Context) error {
 		}
 	}
 	w.Uncounted = w.Batch.Len()
-	for _, target := range [...]*rotate.Target{&w.turn.Current, &w.turn.Previous} {
+	for _, target := range [...]*rotate.Target{&w.placement.Current, &w.placement.Previous} {
 		c := w.collect(target)
 		if len(c.entries) == 0 {
 			continue
@@ -54,7 +54,7 @@ func (w *partWrite) queueCounts(ctx context.Context) error {
 		}
 		tx.Trim(target.Counts) // other writers may be filling the same room
 		tx.ExpireAt(target.Counts, target.Deadline)
-		if target == &w.turn.Current {
+		if target == &w.placement.Current {
 			w.counted = c.entries
 			w.queueExamples(&c)
 		}
@@ -66,7 +66,7 @@ func (w *partWrite) queueCounts(ctx context.Context) error {
 func (w *partWrite) collect(target *rotate.Target) counts {
 	var c counts
 	for _, t := range w.Batch.Tallies() {
-		if w.turn.Target(t.Hour) != target {
+		if w.placement.Target(t.Hour) != target {
 			continue
 		}
 		c.overflowed = c.overflowed || t.Messages.Overflowed()

@@ -27,8 +27,8 @@ const (
 // queueDetails appends the part's details to their list.
 func (w *partWrite) queueDetails() {
 	sent := &w.stream.causeExamples
-	sent.expire(&w.turn, causeExampleInterval)
-	e, now := details.Encoder{Retention: w.store.Retention}, details.MinuteOf(w.turn.Now)
+	sent.expire(&w.placement, causeExampleInterval)
+	e, now := details.Encoder{Retention: w.store.Retention}, details.MinuteOf(w.placement.Now)
 	for _, t := range w.Batch.Tallies() {
 		hour := min(t.Hour, now.Hour())
 		// Records of an hour that has not begun count as of now.
@@ -85,7 +85,7 @@ func (w *partWrite) mergeIfDue(ctx context.Context, node goredis.Node) {
 	if !turn && added < largePush && length <= schema.MaxElements {
 		return
 	}
-	keys, now, retention := w.stream.Keys, details.MinuteOf(w.turn.Now), seconds(w.store.Retention)
+	keys, now, retention := w.stream.Keys, details.MinuteOf(w.placement.Now), seconds(w.store.Retention)
 	w.stream.merge.start(ctx, w.store, func(ctx context.Context) error { return merge(ctx, node, keys, now, retention) })
 	if turn && length >= mergeLateAt {
 		w.stream.merge.wait(ctx)

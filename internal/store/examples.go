@@ -26,10 +26,10 @@ type sentExamples struct {
 }
 
 // expire forgets everything if the examples may be old or gone.
-func (s *sentExamples) expire(turn *rotate.Turn, interval time.Duration) {
-	pruned := turn.Current.Size < s.setSize
-	if turn.Opened || turn.Current.Hour != s.hour || pruned || turn.Now.Sub(s.since) > interval || len(s.ids) > schema.MaxElements {
-		*s = sentExamples{hour: turn.Current.Hour, since: turn.Now}
+func (s *sentExamples) expire(p *rotate.Placement, interval time.Duration) {
+	pruned := p.Current.Size < s.setSize
+	if p.Opened || p.Current.Hour != s.hour || pruned || p.Now.Sub(s.since) > interval || len(s.ids) > schema.MaxElements {
+		*s = sentExamples{hour: p.Current.Hour, since: p.Now}
 	}
 }
 
@@ -64,7 +64,7 @@ func (w *partWrite) queueExamples(c *counts) {
 	if len(add) > 0 {
 		tx.Add(slices.Insert(add, 0, "zadd", any(key))...)
 		tx.Trim(key)
-		tx.ExpireAt(key, w.turn.Current.Deadline)
+		tx.ExpireAt(key, w.placement.Current.Deadline)
 	}
 }
 

@@ -56,7 +56,7 @@ func (w *partWrite) makeRoom(ctx context.Context, target *rotate.Target, c *coun
 func (w *partWrite) mustPrune(ctx context.Context, target *rotate.Target, c *counts) (bool, error) {
 	newcomers := 0
 	for _, e := range c.entries {
-		if target != &w.turn.Current || !w.stream.examples.ids[batch.ID(e)] {
+		if target != &w.placement.Current || !w.stream.examples.ids[batch.ID(e)] {
 			newcomers++
 		}
 	}

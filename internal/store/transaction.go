@@ -79,7 +79,7 @@ type partWrite struct {
 	store  *Store
 	tx     *rotate.Tx
 
-	turn       rotate.Turn
+	placement  rotate.Placement
 	first, end int              // its commands
 	counted    []*batch.Message // in the current set
 	resizes    bool             // it may add messages to that set, or take some away
@@ -91,15 +91,15 @@ type partWrite struct {
 
 func (w *partWrite) queue(ctx context.Context, hours []schema.Hour) error {
 	w.first = w.tx.Len()
-	w.turn = w.tx.Turn(&w.stream.Stream, hours)
-	w.stream.examples.expire(&w.turn, messageExampleInterval)
+	w.placement = w.tx.Place(&w.stream.Stream, hours)
+	w.stream.examples.expire(&w.placement, messageExampleInterval)
 	if w.misplaced == nil {
 		w.queueLines()
 		w.queueDetails()
 	}
 	err := w.queueCounts(ctx)
 	if w.resizes {
-		w.size = w.tx.Add("zcard", w.turn.Current.Counts)
+		w.size = w.tx.Add("zcard", w.placement.Current.Counts)
 	}
 	w.end = w.tx.Len()
 	return err
@@ -127,16 +127,16 @@ func seconds(d time.Duration) int64 { return int64((d + time.Second - 1) / time.
 
 // settle takes in the replies of a committed part.
 func (w *partWrite) settle(ctx context.Context) {
-	size := w.turn.Current.Size
+	size := w.placement.Current.Size
 	if w.resizes {
 		size, _ = w.size.Int()
 	}
-	landed, surprise := w.stream.Settle(&w.turn, size)
+	landed, relabelled := w.stream.Settle(&w.placement, size)
 	w.stream.examples.remember(w.examples, size)
 	w.stream.causeExamples.remember(w.causeExamples, 0)
 	if w.spareForeignKeys(ctx); w.Foreign != nil {
 		w.stream.Forget()
-	} else if surprise {
+	} else if relabelled {
 		w.misplaced = &misplaced{landed, w.counted}
 		w.stream.examples, w.stream.causeExamples = sentExamples{}, sentExamples{}
 		w.store.index.due.Store(0) // Redis may have been emptied

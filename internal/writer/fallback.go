@@ -59,7 +59,7 @@ func (f *Fallback) offer(l *line.Line) bool {
 		return false
 	}
 	f.add(l)
-	f.drain()
+	f.flushLater()
 	return true
 }
 
@@ -75,7 +75,7 @@ func (f *Fallback) notice(level slog.Level, message string, cause error, attrs .
 	l.Render(line.Plain, &r)
 	f.noticed.Store(new(r.Time))
 	f.push(f.notices, &l)
-	f.drain()
+	f.flushLater()
 }
 
 // ForeignIndex gives the notice that the index of names is someone else's key.
@@ -94,12 +94,12 @@ func (f *Fallback) finish() {
 	if f.lines != io.Discard {
 		f.flush()
 	} else if noticed := f.noticed.Load(); noticed != nil {
-		f.await(lastWords - time.Since(*noticed))
+		f.await(fallbackPatience - time.Since(*noticed))
 	}
 }
 
-// drain has a goroutine flush, and returns a channel that is closed once it has.
-func (f *Fallback) drain() <-chan struct{} {
+// flushLater has a goroutine flush, and returns a channel that is closed once it has.
+func (f *Fallback) flushLater() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.flushed == nil {
@@ -113,7 +113,7 @@ func (f *Fallback) drain() <-chan struct{} {
 func (f *Fallback) await(patience time.Duration) {
 	if f.unwritten.Load() > 0 && patience > 0 {
 		select {
-		case <-f.drain():
+		case <-f.flushLater():
 		case <-time.After(patience):
 		}
 	}

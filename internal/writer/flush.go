@@ -15,8 +15,8 @@ const (
 	// that is down cannot keep a program from ending.
 	closePatience = 10 * time.Second
 
-	// lastWords is how long Flush and Close wait for the fallback, as the process may be about to end.
-	lastWords = 100 * time.Millisecond
+	// fallbackPatience is how long Flush and Close wait for the fallback: the process may be about to end.
+	fallbackPatience = 100 * time.Millisecond
 )
 
 var errClosed = errors.New("the handler is closed")
@@ -35,7 +35,7 @@ func (w *Writer) drop(n uint64, cause error) {
 
 // Flush returns nil once every record accepted before the call is in Redis.
 func (w *Writer) Flush(ctx context.Context) error {
-	defer w.fallback.await(lastWords)
+	defer w.fallback.await(fallbackPatience)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	reported := w.loss.reported
@@ -52,18 +52,18 @@ func (w *Writer) Close(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(ctx, closePatience)
 		defer cancel()
 	}
-	defer w.fallback.await(lastWords)
+	defer w.fallback.await(fallbackPatience)
 	w.mu.Lock()
 	if !w.closing {
 		w.closing, w.last = true, w.stats.Accepted
 	}
 	reported := w.loss.reported
 	err := w.flush(ctx, w.last)
-	idle := w.stop() && err == nil
+	isComplete := w.stop() && err == nil
 	err = cmp.Or(err, w.reportLoss(reported, w.stats.Dropped-(w.stats.Accepted-w.last)))
 	w.mu.Unlock()
 
-	if idle {
+	if isComplete {
 		// The records are in, so the store's tidying is not worth a long wait.
 		ctx, cancel := context.WithTimeout(ctx, w.gate.timeout)
 		defer cancel()

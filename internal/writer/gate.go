@@ -62,5 +62,5 @@ func (g *gate) wrote(took, roundTrip time.Duration, awaited bool, now time.Time)
 		g.restedAt = now.Add(min(rest, cheapPause*(g.allowance()+g.timeout)))
 	}
 	g.writes, g.roundTrip = g.writes+1, roundTrip
-	g.log.drain(now)
+	g.log.payOff(now)
 }

@@ -36,7 +36,7 @@ const (
 
 func (q *logQueue) isCrowded() bool { return q.debt > 0 }
 
-func (q *logQueue) drain(now time.Time) {
+func (q *logQueue) payOff(now time.Time) {
 	if q.isCrowded() {
 		q.debt, q.at = max(q.debt-now.Sub(q.at)/2, 0), now
 	}
@@ -46,7 +46,7 @@ func (q *logQueue) drain(now time.Time) {
 // queued. The name of its goroutine is costly, so is asked for only once that is long.
 func (g *gate) arrive(now time.Time, goroutine func() string) (queued time.Duration) {
 	q := &g.log
-	if q.drain(now); q.isCrowded() {
+	if q.payOff(now); q.isCrowded() {
 		q.debt = max(q.debt, min(q.debt+g.roundTrip, g.timeout))
 		return 0
 	}

@@ -100,7 +100,7 @@ func (l *loop) take(now time.Time) {
 	}
 	if l.deadline.unconfirmed.IsZero() {
 		l.deadline.unconfirmed = now
-		l.checkBy(now.Add(l.gate.timeout + unattended))
+		l.checkBy(now.Add(l.gate.timeout + unawaitedPatience))
 	}
 }
 

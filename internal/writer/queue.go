@@ -14,21 +14,21 @@ const recheckInterval = 500 * time.Millisecond
 
 // A queue is the records of one severity, so that trouble with its keys stops no other.
 type queue struct {
-	pending queued
-	frozen  queued // being written: it cannot grow, since Redis may already have it
+	pending numbered
+	frozen  numbered // being written: it cannot grow, since Redis may already have it
 	part    store.Part
 	blocked error // a key is someone else's
 }
 
-// A queued is a batch and its place in the order of writing.
-type queued struct {
+// numbered is a batch and its place in the order of writing.
+type numbered struct {
 	*batch.Batch
 	first uint64    // the number of its first record
 	due   time.Time // when it is to be written; zero for at once
 }
 
-// oldest returns the batch that is written next, which may be empty.
-func (q *queue) oldest() *queued {
+// next returns the batch that is written next, which may be empty.
+func (q *queue) next() *numbered {
 	if q.frozen.Len() > 0 {
 		return &q.frozen
 	}
@@ -39,8 +39,8 @@ func (q *queue) oldest() *queued {
 func (w *Writer) oldest(withBlocked bool) uint64 {
 	oldest := uint64(math.MaxUint64)
 	for i := range w.queues {
-		if q := &w.queues[i]; q.oldest().Len() > 0 && (withBlocked || q.blocked == nil) {
-			oldest = min(oldest, q.oldest().first)
+		if q := &w.queues[i]; q.next().Len() > 0 && (withBlocked || q.blocked == nil) {
+			oldest = min(oldest, q.next().first)
 		}
 	}
 	return oldest
@@ -85,7 +85,7 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 // spill puts on the fallback every unconfirmed line that is not there yet: of
 // one queue, or of all if only is nil.
 func (w *Writer) spill(only *queue) {
-	if superseded := w.spillHeld(only); superseded > 0 {
+	if superseded := w.spillBuffered(only); superseded > 0 {
 		w.fallback.notice(slog.LevelWarn, "older buffered lines had been superseded and cannot go to the fallback", nil, slog.Uint64("superseded", superseded))
 	}
 	for _, c := range w.waiters {
@@ -96,11 +96,11 @@ func (w *Writer) spill(only *queue) {
 	}
 }
 
-// spillHeld is spill for the lines that no call waits for. It returns how many are no longer at hand.
-func (w *Writer) spillHeld(only *queue) (superseded uint64) {
+// spillBuffered is spill for the lines that no call waits for. It returns how many are no longer at hand.
+func (w *Writer) spillBuffered(only *queue) (superseded uint64) {
 	for i := range w.queues {
 		if q := &w.queues[i]; only == nil || q == only {
-			superseded += q.frozen.TakeHeld(w.fallback.offer) + q.pending.TakeHeld(w.fallback.offer)
+			superseded += q.frozen.TakeBuffered(w.fallback.offer) + q.pending.TakeBuffered(w.fallback.offer)
 		}
 	}
 	return superseded

@@ -50,7 +50,7 @@ func (w *Writer) rouse() {
 // nextDue returns when the next write is due, if any is.
 func (w *Writer) nextDue() (due time.Time, ok bool) {
 	for i := range w.queues {
-		if b := w.queues[i].oldest(); b.Len() > 0 && (!ok || b.due.Before(due)) {
+		if b := w.queues[i].next(); b.Len() > 0 && (!ok || b.due.Before(due)) {
 			due, ok = b.due, true
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/redislog/redislog/internal/line"
 )
 
-// unattended is how much longer than the timeout a write may be silent when no
+// unawaitedPatience is how much longer than the timeout a write may be silent when no
 // call waits for it: as long as go-redis allows by default. Redis may have
 // answered long ago, to a process that is short of CPU.
-const unattended = 5 * time.Second
+const unawaitedPatience = 5 * time.Second
 
 // A waiter is a log call that is waiting for Redis.
 type waiter struct {
@@ -87,7 +87,7 @@ func (w *Writer) checkDeadline() {
 	if w.gate.down {
 		since = time.Time{}
 	} else if !since.IsZero() && w.failure == nil {
-		since = since.Add(unattended)
+		since = since.Add(unawaitedPatience)
 	}
 	for _, c := range w.waiters {
 		if since.IsZero() || c.since.Before(since) {
@@ -99,14 +99,14 @@ func (w *Writer) checkDeadline() {
 	case now.Before(due):
 		w.checkBy(due)
 	default:
-		w.gate.down = w.gate.down || w.isToBlame(now)
+		w.gate.down = w.gate.down || w.showsOutage(now)
 		w.giveUp(now)
 		w.checkBy(now.Add(w.gate.timeout)) // the write itself may yet miss its deadline
 	}
 }
 
-// isToBlame reports whether the write under way shows that Redis is down, when a call has timed out.
-func (w *Writer) isToBlame(now time.Time) bool {
+// showsOutage reports whether the write under way shows that Redis is down, when a call has timed out.
+func (w *Writer) showsOutage(now time.Time) bool {
 	age := now.Sub(w.deadline.unconfirmed)
 	if w.failure != nil {
 		return true

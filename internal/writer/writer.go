@@ -120,7 +120,7 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 	}
 }
 
-// admit takes a record that is not simply held. It returns the waiter, if the
+// admit takes a record that is not simply buffered. It returns the waiter, if the
 // call is to wait, and whether the line has been queued for the fallback.
 func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverted bool) {
 	if w.closing {
@@ -144,7 +144,7 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 		w.beginTrouble(o, now)
 	}
 	if o != none && call.Waits {
-		w.spillHeld(nil) // which the call would have taken along
+		w.spillBuffered(nil) // which the call would have taken along
 	}
 	if diverted = o != none || q.blocked != nil; diverted {
 		w.fallback.add(&r.Line)
@@ -167,14 +167,14 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	return c, diverted
 }
 
-func (w *Writer) accept(q *queue, r *batch.Record, held bool) {
+func (w *Writer) accept(q *queue, r *batch.Record, buffered bool) {
 	w.stats.Accepted++
 	if q.pending.Len() == 0 {
 		// A tenth of the interval is left for the write itself.
 		q.pending.first, q.pending.due = w.stats.Accepted, time.Now().Add(w.interval-w.interval/10)
 		w.rouse()
 	}
-	q.pending.Add(r, held)
+	q.pending.Add(r, buffered)
 }
 
 // Stats returns a consistent reading of the counters.

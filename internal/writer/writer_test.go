@@ -93,9 +93,9 @@ func (r *rig) Write(p []byte) (int, error) {
 }
 
 var (
-	info   = Call{Waits: true}
-	urgent = Call{Severity: 1, Waits: true, Urgent: true}
-	held   = Call{}
+	info     = Call{Waits: true}
+	urgent   = Call{Severity: 1, Waits: true, Urgent: true}
+	buffered = Call{}
 )
 
 // log returns how long the call took.
@@ -216,12 +216,12 @@ func TestAWriterThatHoldsNothingSendsNothing(t *testing.T) {
 
 func TestSilenceThatNobodyWaitsForIsGivenLonger(t *testing.T) {
 	inBubble(t, 4*time.Second, 100*ms, func(r *rig) {
-		r.log(held, "answered late")
+		r.log(buffered, "answered late")
 		time.Sleep(time.Minute)
 		r.checkPrinted()
 
 		r.set(10*time.Second, nil)
-		r.log(held, "unanswered")
+		r.log(buffered, "unanswered")
 		time.Sleep(6 * time.Second)
 		r.checkPrinted("BEGAN", "unanswered")
 		time.Sleep(time.Minute)
@@ -231,7 +231,7 @@ func TestSilenceThatNobodyWaitsForIsGivenLonger(t *testing.T) {
 func TestAnErrorThatNobodyWaitsForIsGivenTheTimeout(t *testing.T) {
 	inBubble(t, 0, 100*ms, func(r *rig) {
 		r.set(ms, errors.New("OOM"))
-		r.log(held, "refused")
+		r.log(buffered, "refused")
 		time.Sleep(timeout)
 		r.checkPrinted()
 		time.Sleep(100 * ms)
@@ -262,10 +262,10 @@ func TestAForeignKeyIsRecheckedAtItsOwnPaceOrByFlush(t *testing.T) {
 func TestAWaitingCallTakesAlongWhatIsHeldBehindARetry(t *testing.T) {
 	inBubble(t, 0, time.Hour, func(r *rig) {
 		r.set(ms, errors.New("LOADING"))
-		r.log(held, "frozen")
+		r.log(buffered, "frozen")
 		go r.Flush(r.t.Context())
 		time.Sleep(ms / 2)
-		r.log(held, "pending behind it")
+		r.log(buffered, "pending behind it")
 		r.set(ms, nil)
 		r.log(urgent, "waits")
 		check(r.t, "Stats", Stats{Accepted: 3, Written: 3}, r.Stats())
@@ -337,7 +337,7 @@ func TestCallsThroughLogStopWaitingIfEachHoldsUpItsOwnWrite(t *testing.T) {
 			r.set(timeout+ms, nil) // as with a hook that waits for package log's mutex
 			took := r.log(Call{Waits: true, ThroughLog: true}, "line")
 			r.set(ms, nil)
-			r.log(held, "finds Redis well")
+			r.log(buffered, "finds Redis well")
 			time.Sleep(300 * ms)
 			waited += took
 		}
@@ -369,7 +369,7 @@ func TestACallThatCannotWaitPrintsWhatItWouldHaveTakenAlong(t *testing.T) {
 		for range 12 {
 			r.log(info, "waits")
 		}
-		r.log(held, "earlier")
+		r.log(buffered, "earlier")
 		r.log(info, "last")
 		r.checkPrinted("BEGAN", "earlier", "last")
 	})
@@ -379,7 +379,7 @@ func TestOnlyAWaitingCallOfABlockedQueueWaitsForTheOthers(t *testing.T) {
 	inBubble(t, ms, time.Hour, func(r *rig) {
 		r.foreign = errors.New("WRONGTYPE")
 		r.log(info, "finds the key")
-		r.log(Call{Severity: 1}, "held")
+		r.log(Call{Severity: 1}, "buffered")
 		check(r.t, "an error below the wait level", 0, r.log(Call{Urgent: true}, "blocked"))
 		check(r.t, "a call that waits", ms, r.log(info, "blocked"))
 		check(r.t, "written", 1, r.Stats().Written)
@@ -409,14 +409,14 @@ func TestBlockedNoticesHoldACallWithNoLineToPrintOnlyAMoment(t *testing.T) {
 		notices := make(stuck)
 		defer close(notices)
 		r.fallback = NewFallback(io.Discard, notices, "app")
-		check(r.t, "the first call", timeout+lastWords, r.log(info, "first"))
+		check(r.t, "the first call", timeout+fallbackPatience, r.log(info, "first"))
 		check(r.t, "the second", 0, r.log(info, "second"))
 	})
 }
 
 func TestCloseGivesANoticeBeforeTheLinesThatItGivesUp(t *testing.T) {
 	inBubble(t, 3*time.Second, time.Hour, func(r *rig) {
-		r.log(held, "unconfirmed")
+		r.log(buffered, "unconfirmed")
 		ctx, cancel := context.WithTimeout(r.t.Context(), time.Second)
 		defer cancel()
 		check(r.t, "Close timed out", true, errors.Is(r.Close(ctx), context.DeadlineExceeded))

@@ -8,8 +8,8 @@ import (
 	"github.com/redislog/redislog/internal/schema"
 )
 
-// A Turn is where one transaction puts a stream's counts.
-type Turn struct {
+// A Placement is where one transaction puts a stream's counts.
+type Placement struct {
 	Current, Previous Target
 	Opened            bool // the current slot is labelled by this transaction
 	Now               time.Time
@@ -18,51 +18,51 @@ type Turn struct {
 }
 
 // Target returns the slot that counts the records of hour h, or nil if h is older than both.
-func (t *Turn) Target(h schema.Hour) *Target {
-	return t.Holding(countsIn(h, t.Current.Hour, schema.HourOf(t.Now)))
+func (pl *Placement) Target(h schema.Hour) *Target {
+	return pl.Holding(countsIn(h, pl.Current.Hour, schema.HourOf(pl.Now)))
 }
 
 // Holding returns the slot that is labelled h, or nil.
-func (t *Turn) Holding(h schema.Hour) *Target {
+func (pl *Placement) Holding(h schema.Hour) *Target {
 	switch h {
-	case t.Current.Hour:
-		return &t.Current
-	case t.Previous.Hour:
-		return &t.Previous
+	case pl.Current.Hour:
+		return &pl.Current
+	case pl.Previous.Hour:
+		return &pl.Previous
 	}
 	return nil
 }
 
-// Settle takes in the committed turn t, which left size members in the current set.
-// It returns the hour that the set really holds. If that is a surprise, the
+// Settle takes in the committed placement pl, which left size members in the current set.
+// It returns the hour that the set really holds. If that is not the hour of pl, the
 // stream needs another transaction at once, to repair its label or move the counts.
-func (s *Stream) Settle(t *Turn, size int) (landed schema.Hour, surprise bool) {
-	s.current, s.known = t.Current, true
-	s.current.Size, s.current.Before = size, t.Current.Slot
-	if t.label == nil {
-		return t.Current.Hour, false
+func (s *Stream) Settle(pl *Placement, size int) (landed schema.Hour, relabelled bool) {
+	s.current, s.known = pl.Current, true
+	s.current.Size, s.current.Before = size, pl.Current.Slot
+	if pl.label == nil {
+		return pl.Current.Hour, false
 	}
-	label, _ := t.label.Val().(string)
-	if landed = schema.ParseHour(label); landed == t.Current.Hour {
+	label, _ := pl.label.Val().(string)
+	if landed = schema.ParseHour(label); landed == pl.Current.Hour {
 		return landed, false
 	}
 	s.known = false
 	// The label may be of an hour that began while the transaction was on its way.
-	if now := schema.HourOf(t.Now); landed == schema.NoHour || landed > now+2 {
+	if now := schema.HourOf(pl.Now); landed == schema.NoHour || landed > now+2 {
 		landed = now // as Decide will adopt it
 	}
 	return landed, true
 }
 
-// Turn adds to tx whatever rotation or repair s needs before records of these hours are counted.
-func (tx *Tx) Turn(s *Stream, hours []schema.Hour) Turn {
-	t := Turn{Current: s.current, Previous: s.previous, Now: tx.now}
+// Place adds to tx whatever rotation or repair s needs before records of these hours are counted.
+func (tx *Tx) Place(s *Stream, hours []schema.Hour) Placement {
+	pl := Placement{Current: s.current, Previous: s.previous, Now: tx.now}
 	if !tx.watching {
-		t.Previous.Hour, t.label = schema.NoHour, tx.Add("get", t.Current.Label)
-		return t
+		pl.Previous.Hour, pl.label = schema.NoHour, tx.Add("get", pl.Current.Label)
+		return pl
 	}
 	p := Decide(s.stored[0], s.stored[1], hours, schema.HourOf(tx.now))
-	cur, prev := &t.Current, &t.Previous
+	cur, prev := &pl.Current, &pl.Previous
 	cur.Hour, prev.Hour = p.Current, p.Previous
 
 	if p.Merge {
@@ -95,10 +95,10 @@ func (tx *Tx) Turn(s *Stream, hours []schema.Hour) Turn {
 	if p.OpenCurrent {
 		tx.Add("unlink", s.Keys.Examples)
 		tx.open(cur, true, deadline)
-		t.Opened = true
+		pl.Opened = true
 	}
 	if p.OpenCurrent || p.OpenPrevious {
 		tx.open(prev, p.OpenPrevious, deadline)
 	}
-	return t
+	return pl
 }
