@@ -8,34 +8,42 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// IsRouted reports whether client picks a server by key, as Cluster and Ring do.
-// A type switch would miss a wrapped client, so it is asked to Watch no key:
-// those two refuse, any other runs the function, and none contacts Redis.
-func IsRouted(ctx context.Context, client redis.UniversalClient) bool {
-	routed := true
-	_ = client.Watch(ctx, func(*redis.Tx) error { routed = false; return nil })
-	return routed
+// A Router leads a handler from a key to its server.
+type Router struct {
+	Client   redis.UniversalClient
+	IsRouted bool // Client picks a server by key, as Cluster and Ring do
+	answered *atomic.Bool
 }
 
-// A Node is the way to the server that holds a key.
+// NewRouter returns a Router that sets answered when the cluster, or the server in a Watch, has replied to anything.
+func NewRouter(ctx context.Context, client redis.UniversalClient, answered *atomic.Bool) Router {
+	r := Router{client, true, answered}
+	// A type switch would miss a wrapped client, so it is asked to Watch no key:
+	// a routed one refuses, any other runs the function, and none contacts Redis.
+	_ = client.Watch(ctx, func(*redis.Tx) error { r.IsRouted = false; return nil })
+	return r
+}
+
+// A Node is the way to the server that holds a key. A routed client's own pipelines
+// will not do, since they scatter commands that have no key, such as MULTI.
 type Node struct {
 	client   redis.UniversalClient
 	answered *atomic.Bool
 	hidden   bool // behind a wrapper, where only a Watch of the key leads to it
 }
 
-// NodeOf returns the Node of key. A routed client's own pipelines will not do,
-// since they scatter commands that have no key, such as MULTI. It sets answered
-// when the cluster, or the server in a Watch, has replied to anything.
-func NodeOf(ctx context.Context, client redis.UniversalClient, routed bool, key string, answered *atomic.Bool) (Node, error) {
-	shard, err := ShardOf(ctx, client, key)
-	if shard == nil {
-		return Node{client, answered, routed}, err
+// Use runs f with the Node of key, once the handlers' share of its connections has room.
+func (r Router) Use(ctx context.Context, key string, f func(Node) error) error {
+	node := Node{r.Client, r.answered, r.IsRouted}
+	if shard, err := ShardOf(ctx, r.Client, key); err != nil {
+		return err
+	} else if shard != nil {
+		node.client, node.hidden = shard, false
 	}
-	if _, ok := client.(cluster); ok {
-		answered.Store(true)
+	if _, ok := r.Client.(cluster); ok {
+		r.answered.Store(true)
 	}
-	return Node{shard, answered, false}, nil
+	return withinShare(ctx, node.client, func() error { return f(node) })
 }
 
 // Direct returns a client whose pipelines go to the server, or nil if a wrapper hides it.

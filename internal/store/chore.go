@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/redislog/redislog/internal/goredis"
+)
 
 // A chore is work beside the log, which no call should wait for. Its errors are
 // dropped: the log does not depend on it, and it comes round again.
@@ -8,8 +12,8 @@ type chore struct {
 	done chan struct{} // closed when the last run has ended
 }
 
-// start runs f on a goroutine of its own, unless the last run has yet to end.
-func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) error) {
+// start runs f, which uses key, on a goroutine of its own, unless the last run has yet to end.
+func (c *chore) start(ctx context.Context, s *Store, key string, f func(context.Context, goredis.Node) error) {
 	if c.done != nil {
 		select {
 		case <-c.done:
@@ -17,13 +21,15 @@ func (c *chore) start(ctx context.Context, s *Store, f func(context.Context) err
 			return
 		}
 	}
-	done := make(chan struct{})
+	done, router := make(chan struct{}), s.router
 	c.done = done
 	go func() {
 		defer close(done)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout+patience)
 		defer cancel()
-		_ = own(ctx, f)
+		_ = own(ctx, func(ctx context.Context) error {
+			return router.Use(ctx, key, func(node goredis.Node) error { return f(ctx, node) })
+		})
 	}()
 }
 

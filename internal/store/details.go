@@ -75,7 +75,7 @@ func pushArgs(command, key string, elements [][]byte) []any {
 }
 
 // mergeIfDue starts a merge of the details, if the committed part has made it this writer's turn.
-func (w *partWrite) mergeIfDue(ctx context.Context, node goredis.Node) {
+func (w *partWrite) mergeIfDue(ctx context.Context) {
 	if w.pushed == nil {
 		return
 	}
@@ -86,7 +86,9 @@ func (w *partWrite) mergeIfDue(ctx context.Context, node goredis.Node) {
 		return
 	}
 	keys, now, retention := w.stream.Keys, details.MinuteOf(w.placement.Now), seconds(w.store.Retention)
-	w.stream.merge.start(ctx, w.store, func(ctx context.Context) error { return merge(ctx, node, keys, now, retention) })
+	w.stream.merge.start(ctx, w.store, keys.Merged, func(ctx context.Context, node goredis.Node) error {
+		return merge(ctx, node, keys, now, retention)
+	})
 	if turn && length >= mergeLateAt {
 		w.stream.merge.wait(ctx)
 	}

@@ -31,7 +31,7 @@ func (s *Store) announce(ctx context.Context) {
 	if now.Unix() < s.index.due.Load() {
 		return
 	}
-	s.index.start(ctx, s, func(ctx context.Context) error {
+	s.index.start(ctx, s, s.Keys.Names(), func(ctx context.Context, _ goredis.Node) error {
 		retry := now.Add(time.Minute).Unix()
 		s.index.due.Store(retry)
 		err := s.updateIndex(ctx, client, now)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/schema"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
@@ -30,6 +31,7 @@ func TestTheIndexIsUpdatedEachHourAndRetriedEachMinute(t *testing.T) {
 	}))
 	synctest.Test(t, func(t *testing.T) {
 		s := New(Config{Client: client, Keys: namesOnly{}})
+		s.router = goredis.NewRouter(t.Context(), client, &s.answered)
 		for _, tc := range []struct {
 			refusal error
 			minutes int

@@ -44,7 +44,7 @@ type Config struct {
 // use, and every Write must be given the same context.
 type Store struct {
 	Config
-	routed    bool // the client picks a server by key
+	router    goredis.Router
 	crossSlot bool // the server has refused keys of several slots
 	streams   []*stream
 	marker    marker
@@ -152,13 +152,13 @@ func (s *Store) learnClient(ctx context.Context) error {
 		}
 		s.Client = client
 	}
-	s.routed = goredis.IsRouted(ctx, s.Client)
+	s.router = goredis.NewRouter(ctx, s.Client, &s.answered)
 	s.useKeys()
 	return nil
 }
 
 // isTagged reports whether the keys must share a slot.
-func (s *Store) isTagged() bool { return s.routed || s.crossSlot }
+func (s *Store) isTagged() bool { return s.router.IsRouted || s.crossSlot }
 
 func (s *Store) useKeys() {
 	s.streams = s.streams[:0]
@@ -202,17 +202,13 @@ func open(parts []*Part) []*Part {
 	return slices.DeleteFunc(slices.Clone(parts), closed)
 }
 
-func (s *Store) node(ctx context.Context) (goredis.Node, error) {
-	return goredis.NodeOf(ctx, s.Client, s.routed, s.marker.Key, &s.answered)
-}
-
 // A reloader is a ClusterClient, which is not told of errors on its nodes' own clients.
 type reloader interface{ ReloadState(context.Context) }
 
 func (s *Store) reloadTopology(ctx context.Context) error {
 	if cluster, ok := s.Client.(reloader); ok {
 		cluster.ReloadState(ctx)
-	} else if s.routed {
+	} else if s.router.IsRouted {
 		// Behind a wrapper, a plain command reloads it after MOVED or a failed dial.
 		return s.Client.Exists(ctx, s.marker.Key).Err()
 	}
@@ -227,7 +223,7 @@ func (s *Store) Close(ctx context.Context) {
 	}
 	if s.marker.Spent != "" {
 		var remove chore // if it fails, the marker expires
-		remove.start(ctx, s, func(ctx context.Context) error { return s.Client.Del(ctx, s.marker.Spent).Err() })
+		remove.start(ctx, s, s.marker.Spent, func(ctx context.Context, _ goredis.Node) error { return s.Client.Del(ctx, s.marker.Spent).Err() })
 		remove.wait(ctx)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redislog/redislog/internal/batch"
+	"github.com/redislog/redislog/internal/goredis"
 	"github.com/redislog/redislog/internal/rotate"
 	"github.com/redislog/redislog/internal/schema"
 )
@@ -22,10 +23,6 @@ const (
 
 // attempt sends one transaction, with as many of parts as fit.
 func (s *Store) attempt(ctx context.Context, parts []*Part) error {
-	node, err := s.node(ctx)
-	if err != nil {
-		return err
-	}
 	needs := make([]rotate.Need, len(parts))
 	for i, p := range parts {
 		needs[i].Stream = &s.streams[p.Severity].Stream
@@ -34,7 +31,7 @@ func (s *Store) attempt(ctx context.Context, parts []*Part) error {
 		}
 	}
 	var writes []*partWrite
-	err = s.Rotator.Run(ctx, node, s.marker.Marker, needs, s.markerFound, func(tx *rotate.Tx) error {
+	write := func(tx *rotate.Tx) error {
 		if !s.markerMissing() {
 			return nil
 		}
@@ -63,10 +60,13 @@ func (s *Store) attempt(ctx context.Context, parts []*Part) error {
 			w.settle(ctx)
 		}
 		return nil
+	}
+	err := s.router.Use(ctx, s.marker.Key, func(node goredis.Node) error {
+		return s.Rotator.Run(ctx, node, s.marker.Marker, needs, s.markerFound, write)
 	})
 	if err == nil {
 		for _, w := range writes {
-			w.mergeIfDue(ctx, node)
+			w.mergeIfDue(ctx)
 		}
 	}
 	return err

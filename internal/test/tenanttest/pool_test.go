@@ -2,12 +2,16 @@ package tenanttest
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/redislog/redislog"
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
@@ -136,4 +140,36 @@ func TestWritingGoesOnAfterAFlush(t *testing.T) {
 		check(t, "written", written+1, h.Stats().Written)
 		redistest.Eventually(t, "the connection to be given back", func() bool { return client.PoolStats().IdleConns == 1 })
 	}
+}
+
+func TestManyHandlersLeaveHalfThePoolToTheApplication(t *testing.T) {
+	t.Parallel()
+	const handlers, poolSize = 50, 12
+	client := connect(t, redis.Options{Addr: redistest.Start(t).Addr, PoolSize: poolSize})
+	var mu sync.Mutex
+	var underWay, most int
+	count := func(n int) {
+		mu.Lock()
+		defer mu.Unlock()
+		underWay += n
+		most = max(most, underWay)
+	}
+	client.AddHook(redistest.Around(func(_ context.Context, cmds []redis.Cmder, send func() error) error {
+		if strings.Contains(fmt.Sprint(cmds), "rlog:") { // and not what a new connection sends inside one
+			count(1)
+			defer count(-1)
+			time.Sleep(2 * time.Millisecond) // a distance
+		}
+		return send()
+	}))
+	spread(handlers, handlers, func(i int) {
+		h := waiting.handler(t, client, patient, redislog.WithName(fmt.Sprint("app", i)))
+		slog.New(h).Info("first")
+		slog.New(h).Info("second")
+		check(t, "Close", nil, h.Close(t.Context()))
+	})
+	if most > poolSize/2 {
+		t.Errorf("the handlers had %d commands under way at once", most)
+	}
+	check(t, "names", handlers, len(scores(client, "rlog:names")))
 }
