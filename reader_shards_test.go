@@ -136,4 +136,10 @@ func TestReaderFollowsSlotsAndMasters(t *testing.T) {
 	cluster.Failover(key)
 	readAll("after a failover", 40)
 	readAll("at rest again", 4*3)
+
+	// The old master is still listed, and would refuse a SCAN's connection.
+	r := redislog.NewReader(cluster.Client())
+	readerEqual(t, "all names after a failover", names, readerNames(t, r))
+	_, err := r.Diagnose(t.Context())
+	readerOK(t, err)
 }

@@ -78,7 +78,7 @@ func (p pipeline) redirect(ctx context.Context, cmds []redis.Cmder) error {
 		return nil
 	}
 	// This reloads the slots, and unlike ReloadState it waits for them.
-	if _, err := Shards(ctx, p.client); err != nil {
+	if _, err := listShards(ctx, p.client); err != nil {
 		return err
 	}
 	if err := p.send(ctx, unanswered); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
@@ -56,11 +57,32 @@ func Concurrently[Shard any](shards []Shard, visit func(Shard) error) error {
 	return cmp.Or(errs...)
 }
 
-// Shards returns the masters of a Cluster, freshly loaded, or the live shards of a Ring,
+// Shards returns the masters of a Cluster that have slots, freshly loaded, or the live shards of a Ring,
 // by address. Any other client is its own only shard, with an empty address. That includes
 // a wrapper that hides its client's ForEach methods: through one, a [Scan] covers a
 // whole Cluster, but a random shard of a Ring.
 func Shards(ctx context.Context, client redis.UniversalClient) (map[string]redis.UniversalClient, error) {
+	shards, err := listShards(ctx, client)
+	c, ok := client.(cluster)
+	if err != nil || !ok {
+		return shards, err
+	}
+	// A master that has failed over stays on the list, without slots. go-redis tells who has one only by key.
+	owners := make(map[string]redis.UniversalClient)
+	for n := 0; n < numbersForEverySlot && len(owners) < len(shards); n++ {
+		owner, err := c.MasterForKey(ctx, strconv.Itoa(n))
+		if err != nil {
+			return nil, err
+		}
+		owners[owner.Options().Addr] = owner
+	}
+	return owners, nil
+}
+
+// numbersForEverySlot is how many of the keys "0", "1", "2" and so on it takes to hash to all of a cluster's slots.
+const numbersForEverySlot = 109_758
+
+func listShards(ctx context.Context, client redis.UniversalClient) (map[string]redis.UniversalClient, error) {
 	var mu sync.Mutex
 	shards := make(map[string]redis.UniversalClient)
 	add := func(_ context.Context, shard *redis.Client) error {
