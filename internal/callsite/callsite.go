@@ -70,8 +70,15 @@ func Of(ctx context.Context, pc uintptr, waits bool) Kind {
 	return kind
 }
 
-// slog's first default handler is enabled from the level that slog.SetLogLoggerLevel gives package log.
-var fromLogLevel = slog.Default().Handler()
+// fromLogLevel is enabled from the level that slog.SetLogLoggerLevel gives package log.
+var fromLogLevel = ifSlogsOwn(slog.Default().Handler())
+
+func ifSlogsOwn(h slog.Handler) slog.Handler {
+	if reflect.TypeOf(h).String() != "*slog.defaultHandler" {
+		return slog.DiscardHandler // an earlier init has replaced it, perhaps by one that calls us
+	}
+	return h
+}
 
 // MayBeLog reports whether package log can be what offers a record so. It spares disabled Debug calls [IsFatal].
 func MayBeLog(ctx context.Context, level slog.Level) bool {

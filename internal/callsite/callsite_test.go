@@ -84,6 +84,12 @@ func TestWhatIsDeferredUnderPanicIsNotFatal(t *testing.T) {
 	}
 }
 
+func TestAnApplicationsDefaultHandlerIsNotAskedForLogsLevel(t *testing.T) {
+	if ifSlogsOwn(&probe{}) != slog.DiscardHandler || fromLogLevel != slog.Default().Handler() {
+		t.Error("want slog's own handler, and no other")
+	}
+}
+
 func TestOwnIsToldByStackOrByContext(t *testing.T) {
 	p := &probe{}
 	var own context.Context
