@@ -81,6 +81,7 @@ func (w *Writer) stop() bool {
 		w.fallback.notice(slog.LevelWarn, "closed before Redis confirmed every record; their lines go to the fallback", w.failure)
 	}
 	w.spill(nil)
+	w.tellSuperseded(0)
 	w.release(math.MaxUint64)
 	w.drop(w.pending(), errClosed)
 	w.cancel()

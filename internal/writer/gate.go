@@ -54,11 +54,11 @@ func (g *gate) wrote(took, roundTrip time.Duration, awaited bool, now time.Time)
 	if took <= g.timeout || g.isQuick(roundTrip) {
 		g.down = false
 	}
-	switch began := now.Add(-took); {
+	switch {
 	case g.isQuick(took) || g.writes == 0:
 		g.restedAt = time.Time{}
-	case awaited || g.isSlow(began): // or calls would have waited for it
-		rest := max(g.restedAt.Sub(began), 0) + cheapPause*took
+	case awaited:
+		rest := max(g.restedAt.Sub(now)+took, 0) + cheapPause*took
 		g.restedAt = now.Add(min(rest, cheapPause*(g.allowance()+g.timeout)))
 	}
 	g.writes, g.roundTrip = g.writes+1, roundTrip

@@ -25,7 +25,7 @@ type loop struct {
 	timer   *time.Timer
 	parts   []*store.Part
 	began   time.Time // when parts were taken
-	awaited bool      // whether a call was waiting then
+	awaited bool      // whether a call was waiting then, or would have been
 	closed  int       // how many of the latest errors were redis.ErrClosed
 }
 
@@ -83,7 +83,8 @@ func (l *loop) sleep(d time.Duration) {
 
 // take freezes what is pending and collects all that is frozen.
 func (l *loop) take(now time.Time) {
-	l.parts, l.began, l.awaited = l.parts[:0], now, len(l.waiters) > 0
+	l.parts, l.began = l.parts[:0], now
+	l.awaited, l.skipped = len(l.waiters) > 0 || l.skipped, false
 	// Freezing more while Redis is failing would only let the backlog double.
 	retrying := l.failure != nil && slices.ContainsFunc(l.queues, func(q queue) bool {
 		return q.frozen.Len() > 0 && q.blocked == nil

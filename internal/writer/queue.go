@@ -85,9 +85,7 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 // spill puts on the fallback every unconfirmed line that is not there yet: of
 // one queue, or of all if only is nil.
 func (w *Writer) spill(only *queue) {
-	if superseded := w.spillBuffered(only); superseded > 0 {
-		w.fallback.notice(slog.LevelWarn, "older buffered lines had been superseded and cannot go to the fallback", nil, slog.Uint64("superseded", superseded))
-	}
+	w.spillBuffered(only)
 	for _, c := range w.waiters {
 		if (only == nil || c.queue == only) && c.line != nil {
 			w.fallback.add(c.line)
@@ -96,12 +94,12 @@ func (w *Writer) spill(only *queue) {
 	}
 }
 
-// spillBuffered is spill for the lines that no call waits for. It returns how many are no longer at hand.
-func (w *Writer) spillBuffered(only *queue) (superseded uint64) {
+// spillBuffered is spill for the lines that no call waits for.
+func (w *Writer) spillBuffered(only *queue) {
 	for i := range w.queues {
 		if q := &w.queues[i]; only == nil || q == only {
-			superseded += q.frozen.TakeBuffered(w.fallback.offer) + q.pending.TakeBuffered(w.fallback.offer)
+			w.superseded.untold += q.frozen.TakeBuffered(w.fallback.offer) + q.pending.TakeBuffered(w.fallback.offer)
 		}
 	}
-	return superseded
+	w.tellSuperseded(noticeInterval)
 }

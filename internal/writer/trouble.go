@@ -49,6 +49,9 @@ func (w *Writer) beginTrouble(o obstacle, now time.Time) {
 		cause = cmp.Or(w.failure, w.timeoutError())
 	case slow:
 		cause = fmt.Errorf("slow replies: writes keep taking over %v", w.gate.timeout/10)
+		if w.gate.isQuick(w.gate.roundTrip) {
+			remedy = "Redis is near, but writes queue for a connection: raise the client's PoolSize, or use WithBuffering"
+		}
 	case crowded:
 		cause, remedy = fmt.Errorf("calls through package log are queueing: each waits %v", w.gate.roundTrip), "use WithBuffering, or log through slog"
 	}
@@ -82,6 +85,21 @@ func (w *Writer) noteSuccess(now time.Time) {
 		w.fallback.notice(slog.LevelInfo, "writes to Redis are succeeding again, but slowly", nil)
 	}
 	w.trouble.failing = false
+	w.tellSuperseded(noticeInterval)
+}
+
+// superseded counts the buffered lines that were no longer at hand for the fallback.
+type superseded struct {
+	untold uint64
+	told   time.Time
+}
+
+// tellSuperseded gives their number, unless it has been given within the interval.
+func (w *Writer) tellSuperseded(interval time.Duration) {
+	if s := &w.superseded; s.untold > 0 && time.Since(s.told) >= interval {
+		w.fallback.notice(slog.LevelWarn, "older buffered lines had been superseded and cannot go to the fallback", nil, slog.Uint64("superseded", s.untold))
+		*s = superseded{told: time.Now()}
+	}
 }
 
 // cause returns the best explanation of why records are unwritten, or nil.

@@ -61,20 +61,22 @@ type Writer struct {
 	wake     chan struct{}
 	spare    sync.Pool // of waiters. Not global, as their channels must stay in one synctest bubble.
 
-	mu       sync.Mutex
-	stats    Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.
-	queues   []queue
-	waiters  []*waiter // oldest first
-	backoff  backoff
-	deadline deadline
-	gate     gate
-	trouble  trouble
-	failure  error // of the last write, if it failed
-	loss     loss
-	running  bool
-	closing  bool
-	last     uint64    // if so, the number of the last record before Close
-	progress sync.Cond // of what Flush and Close wait for
+	mu         sync.Mutex
+	stats      Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.
+	queues     []queue
+	waiters    []*waiter // oldest first
+	skipped    bool      // a call has not waited for the next write, because writes are slow
+	backoff    backoff
+	deadline   deadline
+	gate       gate
+	trouble    trouble
+	superseded superseded
+	failure    error // of the last write, if it failed
+	loss       loss
+	running    bool
+	closing    bool
+	last       uint64    // if so, the number of the last record before Close
+	progress   sync.Cond // of what Flush and Close wait for
 }
 
 // New returns a Writer, and starts nothing.
@@ -144,6 +146,7 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 		w.beginTrouble(o, now)
 	}
 	if o != none && call.Waits {
+		w.skipped = w.skipped || o == slow
 		w.spillBuffered(nil) // which the call would have taken along
 	}
 	if diverted = o != none || q.blocked != nil; diverted {

@@ -83,7 +83,7 @@ func (r *rig) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	message := line.Parse(strings.TrimSpace(string(p)), 0).Message
-	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "succeeding": "SUCCEEDING", "recovered": "ENDED", "closed before": "CLOSED"} {
+	for text, short := range map[string]string{"not confirming": "BEGAN", "are failing": "CAUSE", "succeeding": "SUCCEEDING", "recovered": "ENDED", "closed before": "CLOSED", "superseded": "SUPERSEDED"} {
 		if strings.Contains(message, text) {
 			message = short
 		}
@@ -372,6 +372,40 @@ func TestACallThatCannotWaitPrintsWhatItWouldHaveTakenAlong(t *testing.T) {
 		r.log(buffered, "earlier")
 		r.log(info, "last")
 		r.checkPrinted("BEGAN", "earlier", "last")
+	})
+}
+
+func TestSlownessEndsWhenWaitingCallsBecomeRareThoughBufferedOnesGoOn(t *testing.T) {
+	inBubble(t, 100*ms, 100*ms, func(r *rig) {
+		for range 12 {
+			r.log(info, "waits")
+		}
+		for range 100 {
+			check(r.t, "a frequent call", 0, r.log(info, "diverted"))
+			time.Sleep(50 * ms)
+		}
+		for range 30 {
+			r.log(buffered, "steady")
+			time.Sleep(200 * ms)
+		}
+		check(r.t, "a rare call", 100*ms, r.log(info, "waits"))
+	})
+}
+
+func TestSupersededLinesAreToldOnceAMinuteAndAtClose(t *testing.T) {
+	inBubble(t, 100*ms, time.Hour, func(r *rig) {
+		for range 12 {
+			r.log(info, "waits")
+		}
+		for end := time.Now().Add(90 * time.Second); time.Now().Before(end); time.Sleep(time.Second) {
+			for range 110 {
+				r.log(buffered, "line")
+			}
+			r.log(info, "line")
+		}
+		r.Close(r.t.Context())
+		r.printed = slices.DeleteFunc(r.printed, func(message string) bool { return message == "line" })
+		r.checkPrinted("BEGAN", "SUPERSEDED", "SUPERSEDED", "SUPERSEDED")
 	})
 }
 
