@@ -74,12 +74,25 @@ func start(tb testing.TB, config string, args ...string) *Server {
 		// range, so no outgoing connection takes them between Kill and Restart.
 		s.port = strconv.Itoa(10000 + rand.N(10000))
 		s.Addr = net.JoinHostPort(loopback, s.port)
+		if err = reserve(tb, s.Addr); err != nil {
+			continue
+		}
 		if err = s.launch(); err == nil || !strings.Contains(err.Error(), "already in use") {
 			break
 		}
 	}
 	check(tb, err)
 	return s
+}
+
+// reserve holds the UDP port of addr's number until the test ends. That is a lock among
+// processes: no other test's server takes the place of one that has been killed.
+func reserve(tb testing.TB, addr string) error {
+	lock, err := net.ListenPacket("udp", addr)
+	if err == nil {
+		tb.Cleanup(func() { lock.Close() })
+	}
+	return err
 }
 
 // launch returns once the process says that it is listening. A reply on the

@@ -49,3 +49,9 @@ func TestBufferLines(t *testing.T) {
 	buffer.Write([]byte("a\n\nb\n"))
 	expect(t, "lines", buffer.Lines(), []string{"a", "", "b"})
 }
+
+func TestAKilledServerKeepsItsPort(t *testing.T) {
+	s := Start(t)
+	s.Kill()
+	expect(t, "another test can have the port", reserve(t, s.Addr) == nil, false)
+}
