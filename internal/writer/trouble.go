@@ -24,10 +24,10 @@ type trouble struct {
 	explained time.Time // when
 }
 
-// isOver reports whether a write that has just succeeded ends the trouble.
-func (t *trouble) isOver(g *gate, now time.Time) bool {
+// isOver reports whether a write that has just succeeded, and has left the obstacle o, ends the trouble.
+func (t *trouble) isOver(g *gate, o obstacle, now time.Time) bool {
 	switch {
-	case t.obstacle == none || g.obstacle(now, false, true) != none:
+	case t.obstacle == none || o != none:
 		return false
 	case t.obstacle == down && g.isQuick(g.roundTrip) && now.Sub(t.ended) >= noticeInterval:
 		return true // one quick write ends an outage
@@ -78,7 +78,7 @@ func (w *Writer) explainFailure(now time.Time) {
 
 // noteSuccess gives the notice, if any, that a write which succeeded calls for.
 func (w *Writer) noteSuccess(now time.Time) {
-	if o := w.gate.obstacle(now, false, true); w.trouble.isOver(&w.gate, now) {
+	if o := w.gate.obstacle(now, false, true); w.trouble.isOver(&w.gate, o, now) {
 		w.trouble = trouble{ended: now}
 		w.fallback.notice(slog.LevelInfo, "Redis has recovered; logging to it again", nil)
 	} else if w.trouble.failing && (o == slow || o == crowded) {

@@ -104,7 +104,7 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 	w.mu.Lock()
 	q := &w.queues[call.Severity]
 	if !call.Waits && !w.backlogged(q) && !w.closing {
-		w.accept(q, r, true)
+		w.accept(q, r, call, true)
 		w.mu.Unlock()
 		return
 	}
@@ -152,12 +152,9 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	if diverted = o != none || q.blocked != nil; diverted {
 		w.fallback.add(&r.Line)
 	}
-	w.accept(q, r, false)
+	w.accept(q, r, call, false)
 	if w.backlogged(q) {
 		q.pending.Shed(nil)
-	}
-	if call.Waits {
-		w.hurry()
 	}
 	// A call whose own queue is blocked still waits for the others.
 	if o != none || !call.Waits || !w.hasWritable() {
@@ -170,11 +167,18 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	return c, diverted
 }
 
-func (w *Writer) accept(q *queue, r *batch.Record, buffered bool) {
+// accept numbers and queues r, and sets when it is due.
+func (w *Writer) accept(q *queue, r *batch.Record, call Call, buffered bool) {
 	w.stats.Accepted++
-	if q.pending.Len() == 0 {
+	isFirst := q.pending.Len() == 0
+	if isFirst {
+		q.pending.first = w.stats.Accepted
+	}
+	if call.Waits {
+		w.hurry()
+	} else if isFirst {
 		// A tenth of the interval is left for the write itself.
-		q.pending.first, q.pending.due = w.stats.Accepted, time.Now().Add(w.interval-w.interval/10)
+		q.pending.due = time.Now().Add(w.interval - w.interval/10)
 		w.rouse()
 	}
 	q.pending.Add(r, buffered)
