@@ -10,8 +10,8 @@ import (
 
 // A Router leads a handler from a key to its server.
 type Router struct {
-	Client   redis.UniversalClient
-	IsRouted bool // Client picks a server by key, as Cluster and Ring do
+	client   redis.UniversalClient
+	IsRouted bool // client picks a server by key, as Cluster and Ring do
 	answered *atomic.Bool
 }
 
@@ -34,13 +34,13 @@ type Node struct {
 
 // Use runs f with the Node of key, once the handlers' share of its connections has room.
 func (r Router) Use(ctx context.Context, key string, f func(Node) error) error {
-	node := Node{r.Client, r.answered, r.IsRouted}
-	if shard, err := ShardOf(ctx, r.Client, key); err != nil {
+	node := Node{r.client, r.answered, r.IsRouted}
+	if shard, err := ShardOf(ctx, r.client, key); err != nil {
 		return err
 	} else if shard != nil {
 		node.client, node.hidden = shard, false
 	}
-	if _, ok := r.Client.(cluster); ok {
+	if _, ok := r.client.(cluster); ok {
 		r.answered.Store(true)
 	}
 	return withinShare(ctx, node.client, func() error { return f(node) })

@@ -127,10 +127,5 @@ func setErrors(cmds []redis.Cmder, err error) {
 }
 
 func firstError(cmds []redis.Cmder) error {
-	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return FirstError(cmds, nil, func(redis.Cmder) bool { return false })
 }

@@ -114,12 +114,9 @@ func send(ctx context.Context, pipe redis.Pipeliner) error {
 func exec(ctx context.Context, pipe redis.Pipeliner) error {
 	err := goredis.Await(ctx, func() error {
 		cmds, _ := pipe.Exec(ctx) // its error is that of one of cmds
-		for _, cmd := range cmds {
-			if err := cmd.Err(); err != nil && !goredis.IsAbsent(err) && cmd.Name() != "ping" && cmd.Name() != "time" {
-				return err
-			}
-		}
-		return nil
+		return goredis.FirstError(cmds, nil, func(cmd redis.Cmder) bool {
+			return goredis.IsAbsent(cmd.Err()) || cmd.Name() == "ping" || cmd.Name() == "time"
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("redislog: reading from Redis: %w", err)
