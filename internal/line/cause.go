@@ -26,7 +26,7 @@ func (f *Format) Cause(r *slog.Record) string {
 	var search causeSearch
 	r.Attrs(func(a slog.Attr) bool {
 		// Most attributes are scalars that nothing replaces.
-		if kind := a.Value.Kind(); f.replace == nil && kind != slog.KindAny && kind < slog.KindGroup && !isCauseKey(a.Key) {
+		if kind := a.Value.Kind(); f.replace == nil && kind != slog.KindAny && kind < slog.KindGroup && !IsCauseKey(a.Key) {
 			return true
 		}
 		a, _ = f.redact(f.groups, a)
@@ -35,7 +35,8 @@ func (f *Format) Cause(r *slog.Record) string {
 	return search.over(f.cause).text
 }
 
-func isCauseKey(key string) bool { return key == "err" || key == "error" }
+// IsCauseKey reports whether an attribute with this key is the cause of its record.
+func IsCauseKey(key string) bool { return key == "err" || key == "error" }
 
 // A causeSearch is the best candidate so far.
 type causeSearch struct {
@@ -47,7 +48,7 @@ type causeSearch struct {
 func (s *causeSearch) visit(a slog.Attr) bool {
 	switch kind := a.Value.Kind(); {
 	case s.rank == namedError:
-	case isCauseKey(a.Key) && !isNil(a.Value):
+	case IsCauseKey(a.Key) && !isNil(a.Value):
 		*s = causeSearch{a.Value, namedError}
 	case kind == slog.KindGroup:
 		for _, member := range a.Value.Group() {

@@ -159,7 +159,7 @@ func (e *entry) settle() {
 	if e.Message == "" && at(trimLeft(e.text), 0) != '{' {
 		e.Message = e.text
 		for _, a := range e.attrs {
-			if (a.Key == "err" || a.Key == "error") && a.Value.Kind() == slog.KindString {
+			if line.IsCauseKey(a.Key) && a.Value.Kind() == slog.KindString {
 				e.Message = a.Value.String()
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/redislog/redislog"
+	"github.com/redislog/redislog/internal/line"
 	"github.com/redislog/redislog/internal/schema"
 )
 
@@ -197,7 +198,7 @@ func (e *entry) addContinuation() {
 	if c.rootCause != "" && !strings.Contains(cause, c.rootCause) {
 		cause = strings.TrimPrefix(cause+"; caused by "+schema.Cut(c.rootCause, maxCauseBytes), "; caused by ")
 	}
-	if cause != "" && !hasAttr(e.attrs, "err") && !hasAttr(e.attrs, "error") {
+	if cause != "" && !slices.ContainsFunc(e.attrs, func(a slog.Attr) bool { return line.IsCauseKey(a.Key) }) {
 		e.attrs = append(e.attrs, slog.String("err", cause))
 	}
 	if c.isEmpty() {
