@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -32,28 +31,34 @@ func (m *memory[K, V]) get(key K) *V { return m.getOr(key, nil) }
 func (m *memory[K, V]) getOr(key K, value *V) *V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if value = cmp.Or(m.remove(key), value); value == nil {
+	e := m.remove(key)
+	switch {
+	case e.value != nil:
+		e.expiry.Reset(idleLife)
+	case value == nil:
 		return nil
+	default:
+		e = entry[K, V]{key, value, time.AfterFunc(idleLife, func() {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.remove(key)
+		})}
 	}
 	if len(m.entries) == m.limit {
 		m.remove(m.entries[0].key)
 	}
-	m.entries = append(m.entries, entry[K, V]{key, value, time.AfterFunc(idleLife, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.remove(key)
-	})})
-	return value
+	m.entries = append(m.entries, e)
+	return e.value
 }
 
-// remove returns the value that key had, or nil.
-func (m *memory[K, V]) remove(key K) *V {
+// remove stops and returns the entry of key, which has no value if there is none.
+func (m *memory[K, V]) remove(key K) entry[K, V] {
 	for i, e := range m.entries {
 		if e.key == key {
 			e.expiry.Stop()
 			m.entries = slices.Delete(m.entries, i, i+1)
-			return e.value
+			return e
 		}
 	}
-	return nil
+	return entry[K, V]{}
 }
