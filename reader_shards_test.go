@@ -1,7 +1,6 @@
 package redislog_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,17 +16,7 @@ import (
 
 // hookedRing returns a Ring of two servers, with hook on each shard.
 func hookedRing(t *testing.T, hook redis.Hook) *redis.Ring {
-	ring := redis.NewRing(&redis.RingOptions{
-		Addrs:       map[string]string{"a": redistest.Start(t).Addr, "b": redistest.Start(t).Addr},
-		HeartbeatFn: func(context.Context, *redis.Client) bool { return true }, // its PING is not the Reader's
-		NewClient: func(opts *redis.Options) *redis.Client {
-			shard := redis.NewClient(opts)
-			shard.AddHook(hook)
-			return shard
-		},
-	})
-	t.Cleanup(func() { ring.Close() })
-	return ring
+	return redistest.HookedRing(t, hook, redistest.Start(t), redistest.Start(t))
 }
 
 // hookedCluster returns a client with hook on each node.

@@ -103,10 +103,16 @@ func TestNoiseHidesNoServiceOrSeverity(t *testing.T) {
 	expect(t, h, "name=noisy&q=rare", http.StatusOK, asLine, asMessage)
 }
 
-func TestStatesAreToldApart(t *testing.T) {
+// atHalfPast returns a Redis whose clock stands in the middle of an hour.
+func atHalfPast(t *testing.T) (*redis.Client, time.Time) {
 	server, client := redistest.Mini(t)
 	now := time.Now().Truncate(time.Hour).Add(-30 * time.Minute)
 	server.SetTime(now)
+	return client, now
+}
+
+func TestStatesAreToldApart(t *testing.T) {
+	client, now := atHalfPast(t)
 	write(t, client, "old", slog.LevelInfo, now.Add(-5*time.Hour), "backup done", 1)
 	write(t, client, "api", slog.LevelError, now.Add(-time.Hour), "timeout", 2)
 	write(t, client, "api", slog.LevelError, now, "timeout", 10)
@@ -142,9 +148,7 @@ func TestAServiceWithNoNameIsNotShownAsPicked(t *testing.T) {
 }
 
 func TestEveryKindOfMessageOpens(t *testing.T) {
-	server, client := redistest.Mini(t)
-	now := time.Now().Truncate(time.Hour).Add(-30 * time.Minute)
-	server.SetTime(now)
+	client, now := atHalfPast(t)
 	write(t, client, "old", slog.LevelInfo, now.Add(-5*time.Hour), "backup done", 1)
 	write(t, client, "api", slog.LevelInfo, now.Add(-time.Hour), "order # was taken", 30)
 	write(t, client, "api", slog.LevelInfo, now, "order # was taken", 900)

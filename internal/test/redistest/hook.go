@@ -3,6 +3,7 @@ package redistest
 import (
 	"context"
 	"slices"
+	"testing"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -42,4 +43,21 @@ func AroundWrite(f func(cmds []redis.Cmder, send func() error) error) Around {
 		}
 		return send()
 	}
+}
+
+// HookedRing returns a Ring of servers, with hook on each shard. It sends no heartbeat for the hook to see.
+func HookedRing(tb testing.TB, hook redis.Hook, servers ...*Server) *redis.Ring {
+	addrs := make(map[string]string)
+	for i, s := range servers {
+		addrs[string(rune('a'+i))] = s.Addr
+	}
+	return closeAtEnd(tb, redis.NewRing(&redis.RingOptions{
+		Addrs:       addrs,
+		HeartbeatFn: func(context.Context, *redis.Client) bool { return true },
+		NewClient: func(opts *redis.Options) *redis.Client {
+			shard := redis.NewClient(opts)
+			shard.AddHook(hook)
+			return shard
+		},
+	}))
 }

@@ -203,23 +203,16 @@ func TestClientLoggerThroughASentinelFailover(t *testing.T) {
 func TestAPanickingHookOnAShardIsAnError(t *testing.T) {
 	t.Parallel()
 	var hasPanicked sync.Map // by key
-	bug := func(shard *redis.Client) {
-		shard.AddHook(redistest.Before(func(cmds []redis.Cmder) error {
-			if args := cmds[0].Args(); len(args) > 1 && strings.HasPrefix(fmt.Sprint(args[1]), "rlog:") {
-				hasPanicked.Store(args[1], true)
-				panic("a bug")
-			}
-			return nil
-		}))
-	}
+	bug := redistest.Before(func(cmds []redis.Cmder) error {
+		if args := cmds[0].Args(); len(args) > 1 && strings.HasPrefix(fmt.Sprint(args[1]), "rlog:") {
+			hasPanicked.Store(args[1], true)
+			panic("a bug")
+		}
+		return nil
+	})
 	cluster := redistest.StartCluster(t, 1, 0).Client()
-	cluster.OnNewNode(bug)
-	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": redistest.Start(t).Addr}, NewClient: func(o *redis.Options) *redis.Client {
-		shard := redis.NewClient(o)
-		bug(shard)
-		return shard
-	}})
-	defer ring.Close()
+	cluster.OnNewNode(func(node *redis.Client) { node.AddHook(bug) })
+	ring := redistest.HookedRing(t, bug, redistest.Start(t))
 	for _, client := range []redis.UniversalClient{cluster, ring} {
 		hasPanicked.Clear()
 		h := buffered.handler(t, client)
@@ -240,12 +233,7 @@ func TestAShardsHookDoesNotLogTheIndexCommands(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
 	var h *redislog.Handler
-	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": server.Addr}, HeartbeatFrequency: time.Hour, NewClient: func(o *redis.Options) *redis.Client {
-		shard := redis.NewClient(o)
-		shard.AddHook(redistest.Before(func(cmds []redis.Cmder) error { slog.New(h).Info(cmds[0].Name()); return nil }))
-		return shard
-	}})
-	defer ring.Close()
+	ring := redistest.HookedRing(t, redistest.Before(func(cmds []redis.Cmder) error { slog.New(h).Info(cmds[0].Name()); return nil }), server)
 	h = waiting.handler(t, ring)
 	slog.New(h).Info("ours")
 	redistest.Eventually(t, "the name to be listed", func() bool { return len(scores(server.Client(), "rlog:names")) > 0 })
