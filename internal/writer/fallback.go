@@ -20,9 +20,12 @@ type Fallback struct {
 	lines, notices io.Writer
 	name           string
 
-	unwritten atomic.Int64 // bytes that are queued, or being written
-	writing   sync.Mutex
+	unwritten atomic.Int64              // bytes that are queued, or being written
 	noticed   atomic.Pointer[time.Time] // when the last notice was queued
+
+	// writing is held around Writes, which may block. A wait for a mutex would stop
+	// synctest's clock, and a Cond would let one busy goroutine starve the rest.
+	writing chan struct{}
 
 	mu      sync.Mutex
 	queue   []entry
@@ -36,7 +39,7 @@ type entry struct {
 
 // NewFallback returns a Fallback for the application name. It never calls Write twice at once.
 func NewFallback(lines, notices io.Writer, name string) *Fallback {
-	return &Fallback{lines: lines, notices: notices, name: name}
+	return &Fallback{lines: lines, notices: notices, name: name, writing: make(chan struct{}, 1)}
 }
 
 func (f *Fallback) push(out io.Writer, l *line.Line) {
@@ -121,8 +124,8 @@ func (f *Fallback) await(patience time.Duration) {
 
 // flush returns when all that was queued before the call has been written.
 func (f *Fallback) flush() {
-	f.writing.Lock()
-	defer f.writing.Unlock()
+	f.writing <- struct{}{}
+	defer func() { <-f.writing }()
 	f.mu.Lock()
 	entries, flushed := f.queue, f.flushed
 	f.queue, f.flushed = nil, nil

@@ -3,7 +3,6 @@ package writer
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -95,6 +94,7 @@ func (r *rig) Write(p []byte) (int, error) {
 var (
 	info     = Call{Waits: true}
 	urgent   = Call{Severity: 1, Waits: true, Urgent: true}
+	fatal    = Call{Waits: true, Urgent: true, Fatal: true}
 	buffered = Call{}
 )
 
@@ -274,7 +274,6 @@ func TestAWaitingCallTakesAlongWhatIsHeldBehindARetry(t *testing.T) {
 }
 
 func TestFatalIsPrintedOnce(t *testing.T) {
-	fatal := Call{Waits: true, Urgent: true, Fatal: true}
 	inBubble(t, ms, 0, func(r *rig) {
 		r.log(fatal, "stored")
 		r.set(ms, errors.New("OOM"))
@@ -434,20 +433,6 @@ func TestACallThroughLogDoesNotWaitAfterQueueingBehindTheFirstWrite(t *testing.T
 	})
 }
 
-type stuck chan struct{}
-
-func (s stuck) Write(p []byte) (int, error) { <-s; return len(p), nil }
-
-func TestBlockedNoticesHoldACallWithNoLineToPrintOnlyAMoment(t *testing.T) {
-	inBubble(t, time.Second, 0, func(r *rig) {
-		notices := make(stuck)
-		defer close(notices)
-		r.fallback = NewFallback(io.Discard, notices, "app")
-		check(r.t, "the first call", timeout+fallbackPatience, r.log(info, "first"))
-		check(r.t, "the second", 0, r.log(info, "second"))
-	})
-}
-
 func TestCloseGivesANoticeBeforeTheLinesThatItGivesUp(t *testing.T) {
 	inBubble(t, 3*time.Second, time.Hour, func(r *rig) {
 		r.log(buffered, "unconfirmed")
@@ -465,7 +450,7 @@ func TestFatalTriesARedisThatWasLastSeenLate(t *testing.T) {
 			r.log(info, "late")
 			time.Sleep(2 * time.Second)
 			r.set(distance, nil)
-			check(r.t, "the call", min(distance, timeout), r.log(Call{Waits: true, Urgent: true, Fatal: true}, "last"))
+			check(r.t, "the call", min(distance, timeout), r.log(fatal, "last"))
 			check(r.t, "written", written, r.Stats().Written)
 		})
 	}

@@ -1,0 +1,58 @@
+package writer
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"testing"
+	"time"
+)
+
+type stuck chan struct{}
+
+func (s stuck) Write(p []byte) (int, error) { <-s; return len(p), nil }
+
+// A sluggish writer takes a millisecond over each line.
+type sluggish struct{ io.Writer }
+
+func (s sluggish) Write(p []byte) (int, error) { time.Sleep(ms); return s.Writer.Write(p) }
+
+func TestBlockedNoticesHoldACallWithNoLineToPrintOnlyAMoment(t *testing.T) {
+	inBubble(t, time.Second, 0, func(r *rig) {
+		notices := make(stuck)
+		defer close(notices)
+		r.fallback = NewFallback(io.Discard, notices, "app")
+		check(r.t, "the first call", timeout+fallbackPatience, r.log(info, "first"))
+		check(r.t, "the second", 0, r.log(info, "second"))
+	})
+}
+
+func TestFlushWaitsOnlyAMomentBehindABlockedFallback(t *testing.T) {
+	inBubble(t, ms, 0, func(r *rig) {
+		lines := make(stuck)
+		defer close(lines)
+		r.fallback = NewFallback(lines, lines, "app")
+		go r.log(fatal, "stored, and being printed")
+		time.Sleep(time.Second)
+		start := time.Now()
+		check(r.t, "Flush", nil, r.Flush(r.t.Context()))
+		check(r.t, "its time", fallbackPatience, time.Since(start))
+	})
+}
+
+func TestAGoroutineThatKeepsLoggingCannotKeepTheFallback(t *testing.T) {
+	inBubble(t, 0, 0, func(r *rig) {
+		r.fallback = NewFallback(sluggish{io.Discard}, io.Discard, "app")
+		r.set(ms, errors.New("OOM"))
+		r.log(info, "timed out")
+		var busy sync.WaitGroup
+		busy.Go(func() {
+			for range 100 {
+				r.log(info, "busy")
+			}
+		})
+		time.Sleep(ms / 2)
+		check(r.t, "the rest of the other's line, its own, and the other's next at most", true, r.log(info, "once") < 3*ms)
+		busy.Wait()
+	})
+}
