@@ -50,7 +50,7 @@ func (w *Writer) beginTrouble(o obstacle, now time.Time) {
 	case slow:
 		cause = fmt.Errorf("slow replies: writes keep taking over %v", w.gate.timeout/10)
 		if w.gate.isQuick(w.gate.roundTrip) {
-			remedy = "Redis is near, but writes queue for a connection: raise the client's PoolSize, or use WithBuffering"
+			remedy = "use WithBuffering, or, if many handlers share the client, raise its PoolSize"
 		}
 	case crowded:
 		cause, remedy = fmt.Errorf("calls through package log are queueing: each waits %v", w.gate.roundTrip), "use WithBuffering, or log through slog"
