@@ -56,3 +56,24 @@ func TestAGoroutineThatKeepsLoggingCannotKeepTheFallback(t *testing.T) {
 		busy.Wait()
 	})
 }
+
+func TestAStoredErrorWaitsForEarlierLinesThatAForeignKeyTurnedAway(t *testing.T) {
+	inBubble(t, ms, time.Hour, func(r *rig) {
+		r.fallback = NewFallback(sluggish{r}, io.Discard, "app")
+		r.foreign = errors.New("WRONGTYPE")
+		r.log(buffered, "earlier")
+		r.log(urgent, "last")
+		r.checkPrinted("earlier")
+		r.foreign = nil
+	})
+}
+
+func TestFatalDuringClosePrintsWhatItWouldHaveTakenAlong(t *testing.T) {
+	inBubble(t, 20*ms, time.Hour, func(r *rig) {
+		r.log(buffered, "earlier")
+		go r.Close(r.t.Context())
+		time.Sleep(ms)
+		r.log(fatal, "last")
+		r.checkPrinted("earlier", "last")
+	})
+}

@@ -114,12 +114,15 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 	if c != nil {
 		diverted = w.wait(c) || diverted
 	}
-	if call.Fatal && !diverted {
-		w.fallback.add(&r.Line)
+	if call.Fatal {
+		w.mu.Lock()
+		w.tellSuperseded(0)
+		w.mu.Unlock()
+		if !diverted {
+			w.fallback.add(&r.Line)
+		}
 	}
-	if call.Fatal || diverted {
-		w.fallback.finish()
-	}
+	w.fallback.finish(call.Fatal || diverted)
 }
 
 // admit takes a record that is not simply buffered. It returns the waiter, if the
@@ -128,6 +131,9 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	if w.closing {
 		w.stats.Accepted++
 		w.drop(1, errClosed)
+		if call.Waits {
+			w.spillBuffered(nil) // the process may end before Close does
+		}
 		w.fallback.add(&r.Line)
 		return nil, true
 	}

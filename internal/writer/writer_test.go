@@ -391,21 +391,26 @@ func TestSlownessEndsWhenWaitingCallsBecomeRareThoughBufferedOnesGoOn(t *testing
 	})
 }
 
-func TestSupersededLinesAreToldOnceAMinuteAndAtClose(t *testing.T) {
-	inBubble(t, 100*ms, time.Hour, func(r *rig) {
-		for range 12 {
-			r.log(info, "waits")
-		}
-		for end := time.Now().Add(90 * time.Second); time.Now().Before(end); time.Sleep(time.Second) {
-			for range 110 {
-				r.log(buffered, "line")
+func TestSupersededLinesAreToldOnceAMinuteAndBeforeAnExit(t *testing.T) {
+	for _, exit := range []func(*rig){
+		func(r *rig) { r.Close(r.t.Context()) },
+		func(r *rig) { r.log(fatal, "line") },
+	} {
+		inBubble(t, 100*ms, time.Hour, func(r *rig) {
+			for range 12 {
+				r.log(info, "waits")
 			}
-			r.log(info, "line")
-		}
-		r.Close(r.t.Context())
-		r.printed = slices.DeleteFunc(r.printed, func(message string) bool { return message == "line" })
-		r.checkPrinted("BEGAN", "SUPERSEDED", "SUPERSEDED", "SUPERSEDED")
-	})
+			for end := time.Now().Add(90 * time.Second); time.Now().Before(end); time.Sleep(time.Second) {
+				for range 110 {
+					r.log(buffered, "line")
+				}
+				r.log(info, "line")
+			}
+			exit(r)
+			r.printed = slices.DeleteFunc(r.printed, func(message string) bool { return message == "line" })
+			r.checkPrinted("BEGAN", "SUPERSEDED", "SUPERSEDED", "SUPERSEDED")
+		})
+	}
 }
 
 func TestOnlyAWaitingCallOfABlockedQueueWaitsForTheOthers(t *testing.T) {
