@@ -92,13 +92,19 @@ func (f *Fallback) Pass(l *line.Line, patience time.Duration) {
 	f.await(patience)
 }
 
-// finish ends a call, which may be the process's last. One that has no line to print
-// only gives a new notice a moment, and with it the buffered lines that the notice is about.
-func (f *Fallback) finish(added bool) {
-	if added && f.lines != io.Discard {
+// finish ends a call whose line has been added. If lines are discarded, it only gives a new notice a moment.
+func (f *Fallback) finish() {
+	if f.lines != io.Discard {
 		f.flush()
-	} else if noticed := f.noticed.Load(); noticed != nil {
-		f.await(fallbackPatience - time.Since(*noticed))
+	} else {
+		f.allowMoment(f.noticed.Load())
+	}
+}
+
+// allowMoment waits for what was queued at the given time, if any, while that is recent.
+func (f *Fallback) allowMoment(queued *time.Time) {
+	if queued != nil {
+		f.await(fallbackPatience - time.Since(*queued))
 	}
 }
 

@@ -68,12 +68,38 @@ func TestAStoredErrorWaitsForEarlierLinesThatAForeignKeyTurnedAway(t *testing.T)
 	})
 }
 
-func TestFatalDuringClosePrintsWhatItWouldHaveTakenAlong(t *testing.T) {
-	inBubble(t, 20*ms, time.Hour, func(r *rig) {
-		r.log(buffered, "earlier")
-		go r.Close(r.t.Context())
+func TestARecoveryNoticeHoldsNoStoredCall(t *testing.T) {
+	inBubble(t, 400*ms, 0, func(r *rig) {
+		r.fallback = NewFallback(io.Discard, sluggish{r}, "app")
+		r.log(info, "late")
+		time.Sleep(time.Second)
+		r.set(ms, nil)
+		r.log(info, "finds Redis well")
+		time.Sleep(ms + ms/2)
+		r.set(0, nil)
+		check(r.t, "a call while the notice is being written", 0, r.log(info, "stored"))
 		time.Sleep(ms)
-		r.log(fatal, "last")
-		r.checkPrinted("earlier", "last")
+		r.checkPrinted("BEGAN", "ENDED")
 	})
+}
+
+func TestAWaitingCallDuringCloseTakesEarlierLinesAlong(t *testing.T) {
+	for _, tc := range []struct {
+		distance, took time.Duration
+		written        uint64
+		printed        []string
+	}{
+		{20 * ms, 19 * ms, 1, []string{"last"}},
+		{time.Second, timeout, 0, []string{"last", "BEGAN", "earlier"}},
+	} {
+		inBubble(t, tc.distance, time.Hour, func(r *rig) {
+			r.log(buffered, "earlier")
+			go r.Close(r.t.Context())
+			time.Sleep(ms)
+			check(r.t, "the call", tc.took, r.log(urgent, "last"))
+			check(r.t, "written", tc.written, r.Stats().Written)
+			r.checkPrinted(tc.printed...)
+			check(r.t, "the next call", 0, r.log(urgent, "next"))
+		})
+	}
 }

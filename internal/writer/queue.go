@@ -59,6 +59,7 @@ func (w *Writer) settlePart(p *store.Part, now time.Time) {
 		if q.blocked == nil {
 			w.fallback.notice(slog.LevelWarn, "a key holds other data and is left alone; its lines go to the fallback until it is gone", p.Foreign)
 			w.spill(q)
+			w.turnedAway.Store(new(now))
 		}
 		q.blocked, q.frozen.due = p.Foreign, now.Add(recheckInterval)
 	} else if p.Done && q.blocked != nil {

@@ -10,6 +10,7 @@ package writer
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redislog/redislog/internal/batch"
@@ -60,6 +61,9 @@ type Writer struct {
 	cancel   context.CancelFunc
 	wake     chan struct{}
 	spare    sync.Pool // of waiters. Not global, as their channels must stay in one synctest bubble.
+
+	// turnedAway is when a foreign key last sent lines to the fallback that a waiting call would have taken to Redis.
+	turnedAway atomic.Pointer[time.Time]
 
 	mu         sync.Mutex
 	stats      Stats // but for Pending. Records are numbered from 1, so Accepted is the newest.
@@ -122,7 +126,11 @@ func (w *Writer) Add(r *batch.Record, call Call) {
 			w.fallback.add(&r.Line)
 		}
 	}
-	w.fallback.finish(call.Fatal || diverted)
+	if call.Fatal || diverted {
+		w.fallback.finish()
+	} else {
+		w.fallback.allowMoment(w.turnedAway.Load())
+	}
 }
 
 // admit takes a record that is not simply buffered. It returns the waiter, if the
@@ -131,11 +139,12 @@ func (w *Writer) admit(q *queue, r *batch.Record, call Call) (c *waiter, diverte
 	if w.closing {
 		w.stats.Accepted++
 		w.drop(1, errClosed)
-		if call.Waits {
-			w.spillBuffered(nil) // the process may end before Close does
-		}
 		w.fallback.add(&r.Line)
-		return nil, true
+		// The process may end with this call, so it still takes the earlier records along.
+		if call.Waits && w.ctx.Err() == nil && !w.gate.down && w.hasWritable() {
+			c = w.await(q, time.Now())
+		}
+		return c, true
 	}
 	now := time.Now()
 	var queued time.Duration

@@ -444,7 +444,8 @@ func TestCloseGivesANoticeBeforeTheLinesThatItGivesUp(t *testing.T) {
 		ctx, cancel := context.WithTimeout(r.t.Context(), time.Second)
 		defer cancel()
 		check(r.t, "Close timed out", true, errors.Is(r.Close(ctx), context.DeadlineExceeded))
-		r.checkPrinted("CLOSED", "unconfirmed")
+		check(r.t, "a call after it", 0, r.log(urgent, "dropped"))
+		r.checkPrinted("CLOSED", "unconfirmed", "dropped")
 		time.Sleep(time.Minute)
 	})
 }
