@@ -103,3 +103,13 @@ func TestAWaitingCallDuringCloseTakesEarlierLinesAlong(t *testing.T) {
 		})
 	}
 }
+
+func TestACallDuringCloseDoesNotWaitForABlockedQueue(t *testing.T) {
+	inBubble(t, ms, 0, func(r *rig) {
+		r.foreign = errors.New("WRONGTYPE")
+		r.log(info, "finds the key")
+		go r.Close(r.t.Context())
+		time.Sleep(10 * ms)
+		check(r.t, "the call", 0, r.log(urgent, "last"))
+	})
+}
