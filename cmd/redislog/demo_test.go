@@ -22,7 +22,7 @@ func TestDemoShowsAnIncidentAndIgnoresTheEnvironment(t *testing.T) {
 		`rising since \S+ +error +demo-pay +payment failed\n`, `dial tcp <\*>: connection refused  on pay-3 v42\n`,
 		`new since \S+ +warning +demo-pay +retrying the charge\n`, `stopped 4\dm ago +warning +demo-web +slow query\n`,
 		`item <\*> not found  \(\d+ variants\)\n`,
-		`payment failed  order=\d+ err="dial tcp .* refused"\n$`,
+		`/items/197398 .*\n.*/items/197399 .*\n.*retrying the charge .*\n.*payment failed  order=197400 err="dial tcp .* refused"\n$`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no %s in:\n%s", want, out)

@@ -66,6 +66,10 @@ func (d *Demo) Start(ctx context.Context) error {
 	d.server = http.Server{Addr: listener.Addr().String(), Handler: d.routes(), ReadHeaderTimeout: flushTimeout}
 	go d.server.Serve(listener)
 	for d.last < lastOrder {
+		// Replicas share their lists, so one that lagged would put older lines after this request's.
+		if err := d.flush(ctx); err != nil {
+			return err
+		}
 		if err := d.visit(ctx); err != nil {
 			return err
 		}
