@@ -18,7 +18,7 @@ func TestMetricsCountAcrossHoursAndFailWithRedis(t *testing.T) {
 	server, client := redistest.Mini(t)
 	now := time.Date(2025, 3, 4, 12, 30, 0, 0, time.UTC)
 	server.SetTime(now)
-	h := redislog.NewHandler(client, redislog.WithName("api"), redislog.WithBuffering(time.Hour), redislog.WithWaitLevel(redislog.LevelCritical))
+	h := redislog.NewHandler(client, redislog.WithName("api"), redislog.WithBuffering(time.Hour), redislog.WithWaitLevel(redislog.LevelCritical), redislog.WithTimeout(time.Minute))
 	for ago := 180; ago >= 0; ago-- {
 		at := now.Add(-time.Duration(ago) * time.Minute)
 		if h.Handle(t.Context(), slog.NewRecord(at, slog.LevelInfo, "served", 0)); ago < 10 {

@@ -24,7 +24,7 @@ import (
 // write logs n records at the given time. A "#" in message becomes the record's number.
 func write(tb testing.TB, client *redis.Client, name string, level slog.Level, at time.Time, message string, n int) {
 	tb.Helper()
-	h := redislog.NewHandler(client, redislog.WithName(name), redislog.WithRecentLimit(1000), redislog.WithBuffering(time.Hour))
+	h := redislog.NewHandler(client, redislog.WithName(name), redislog.WithRecentLimit(1000), redislog.WithBuffering(time.Hour), redislog.WithTimeout(time.Minute))
 	for i := range n {
 		r := slog.NewRecord(at, level, strings.ReplaceAll(message, "#", fmt.Sprint(i)), 0)
 		r.Add("user", i, "path", "/cart", "status", 200)

@@ -27,7 +27,7 @@ func documented(pattern string) []string {
 func sendEveryCommand(t *testing.T, client redis.UniversalClient, admin *redis.Client, id string) {
 	ctx, now := t.Context(), redistest.ThisHour()
 	var fallback redistest.Buffer
-	h := buffered.handler(t, client, patient, redislog.WithFallback(&fallback))
+	h := buffered.handler(t, client, redislog.WithFallback(&fallback))
 	log := func(at time.Time, message string) { logAt(h, at, message); flush(t, h) }
 
 	log(now.Add(-time.Hour), "first")

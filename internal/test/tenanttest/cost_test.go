@@ -18,9 +18,6 @@ import (
 	"github.com/redislog/redislog/internal/test/redistest"
 )
 
-// patient keeps calls waiting on a busy machine.
-var patient = redislog.WithTimeout(patience)
-
 // warmUp leaves a handler with its connections made and its name listed.
 func warmUp(t *testing.T, h *redislog.Handler, client redis.UniversalClient) {
 	for range 2 {
@@ -59,7 +56,7 @@ func TestAWriteIsOneRoundTripAtAnyPace(t *testing.T) {
 			client := dial(proxy.Addr)
 			defer client.Close()
 			redistest.ThisHour()
-			h := waiting.handler(t, client, patient)
+			h := waiting.handler(t, client)
 			warmUp(t, h, client)
 
 			for _, pause := range []time.Duration{0, 0, 5 * time.Millisecond, 150 * time.Millisecond} {
@@ -82,7 +79,7 @@ func TestFirstWriteAndRotationAreTwoRoundTrips(t *testing.T) {
 		}
 		return nil
 	}))
-	h := waiting.handler(t, client, patient)
+	h := waiting.handler(t, client)
 	logAt(h, now.Add(-time.Hour), "first")
 	logAt(h, now, "rotates")
 	// The hook sees each WATCH twice: alone, when it is only noted, and in its pipeline.
@@ -94,7 +91,7 @@ func TestDetailsAddThreeCommands(t *testing.T) {
 	redistest.ThisHour()
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	client := connect(t, redis.Options{Addr: proxy.Addr})
-	h := waiting.handler(t, client, patient)
+	h := waiting.handler(t, client)
 	warmUp(t, h, client)
 	proxy.Record()
 	slog.New(h).Error("failed", "err", "a new cause")
@@ -111,7 +108,7 @@ func TestCloseRemovesTheMarker(t *testing.T) {
 	t.Parallel()
 	client := redistest.Start(t).Client()
 	markers := func() int { return len(redistest.Must(client.Keys(t.Context(), "rlog:app:w:*").Result())) }
-	h := waiting.handler(t, client, patient)
+	h := waiting.handler(t, client)
 	warmUp(t, h, client)
 	check(t, "markers", 1, markers())
 	check(t, "Close", nil, h.Close(t.Context()))
@@ -132,7 +129,7 @@ func TestWritersTakeTurnsToPrune(t *testing.T) {
 			}
 			return nil
 		}))
-		h := waiting.handler(t, client, patient)
+		h := waiting.handler(t, client)
 		for i := range each {
 			logAt(h, time.Now(), numbered("once", w*each+i))
 		}

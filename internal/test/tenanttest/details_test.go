@@ -33,7 +33,7 @@ func TestDetailsStayExactWhileWritersMerge(t *testing.T) {
 	now, server := redistest.ThisHour(), redistest.Start(t)
 	admin := server.Client()
 	spread(writers, writers, func(w int) {
-		h := waiting.handler(t, server.Client(), patient, redislog.WithOrigin(numbered("web", w)))
+		h := waiting.handler(t, server.Client(), redislog.WithOrigin(numbered("web", w)))
 		for i := range each {
 			r := slog.NewRecord(now, slog.LevelError, "failed", 0)
 			r.Add("err", []string{"refused", "timed out"}[i%2])
@@ -58,7 +58,7 @@ func TestDetailsOfAnOrdinaryServiceTakeUnder500KB(t *testing.T) {
 	now, admin := redistest.ThisHour(), redistest.Start(t).Client()
 	var replicas []*redislog.Handler
 	for i := range 20 {
-		replicas = append(replicas, waiting.handler(t, admin, patient, redislog.WithBuffering(time.Hour),
+		replicas = append(replicas, waiting.handler(t, admin, redislog.WithBuffering(time.Hour),
 			redislog.WithWaitLevel(slog.Level(100)), redislog.WithOrigin(fmt.Sprintf("checkout-7d9f8b6c5d-%05d", i))))
 	}
 	var most, all int64
@@ -89,7 +89,7 @@ func TestDetailsTakeUnder5MBWhateverIsLogged(t *testing.T) {
 	word := func(n int) string {
 		return strings.Map(func(digit rune) rune { return digit - '0' + 'k' }, fmt.Sprint(n)) // which masking leaves alone
 	}
-	h := waiting.handler(t, client, patient, redislog.WithBuffering(time.Hour), redislog.WithWaitLevel(slog.Level(100)), redislog.WithOrigin(padding))
+	h := waiting.handler(t, client, redislog.WithBuffering(time.Hour), redislog.WithWaitLevel(slog.Level(100)), redislog.WithOrigin(padding))
 	log := func(at time.Time, level slog.Level, n, padded int) {
 		r := slog.NewRecord(at, level, word(n)+padding, 0)
 		r.Add("err", word(n)+padding, "body", strings.Repeat(padding, padded))

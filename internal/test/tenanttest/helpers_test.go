@@ -41,15 +41,18 @@ var (
 	modes    = []mode{waiting, buffered}
 )
 
+// impatient is for tests that log while Redis is failing.
+var impatient = redislog.WithTimeout(250 * time.Millisecond)
+
 func inBothModes(t *testing.T, test func(t *testing.T, m mode)) {
 	for _, m := range modes {
 		t.Run(m.name, func(t *testing.T) { test(t, m) })
 	}
 }
 
-// handler returns a handler named "app" that discards its fallback.
+// handler returns a handler named "app" that discards its fallback, and takes no busy machine for an outage.
 func (m mode) handler(t *testing.T, client redis.UniversalClient, opts ...redislog.Option) *redislog.Handler {
-	defaults := []redislog.Option{redislog.WithName("app"), redislog.WithFallback(nil), m.option}
+	defaults := []redislog.Option{redislog.WithName("app"), redislog.WithFallback(nil), redislog.WithTimeout(patience), m.option}
 	h := redislog.NewHandler(client, append(defaults, opts...)...)
 	t.Cleanup(func() { h.Close(t.Context()) }) // cancelled by now, so it does not wait
 	return h

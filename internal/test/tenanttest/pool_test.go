@@ -86,7 +86,7 @@ func TestNoWatchIsLeftOnAPooledConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx, admin := t.Context(), tc.admin
 			redistest.Must(admin.FlushAll(ctx).Result())
-			h := waiting.handler(t, tc.client)
+			h := waiting.handler(t, tc.client, impatient)
 			logger := slog.New(h)
 			checkClean := func(after string, between func()) {
 				t.Helper()
@@ -163,7 +163,7 @@ func TestManyHandlersLeaveHalfThePoolToTheApplication(t *testing.T) {
 		return send()
 	}))
 	spread(handlers, handlers, func(i int) {
-		h := waiting.handler(t, client, patient, redislog.WithName(fmt.Sprint("app", i)))
+		h := waiting.handler(t, client, redislog.WithName(fmt.Sprint("app", i)))
 		slog.New(h).Info("first")
 		slog.New(h).Info("second")
 		check(t, "Close", nil, h.Close(t.Context()))

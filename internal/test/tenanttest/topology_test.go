@@ -84,7 +84,7 @@ func startFleet[C redis.UniversalClient](t *testing.T, id string, newClient func
 	redistest.ThisHour()
 	f := fleet{id: id}
 	for _, m := range modes {
-		s := &service{mode: m, handler: m.handler(t, newClient(), redislog.WithRecentLimit(maxElements))}
+		s := &service{mode: m, handler: m.handler(t, newClient(), impatient, redislog.WithRecentLimit(maxElements))}
 		logger := slog.New(s.handler)
 		logger.Info("before")
 		flush(t, s.handler)

@@ -95,7 +95,7 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 // stored copies in, and returns the info lines in Redis, oldest first.
 func stored(ctx context.Context, t *testing.T, in io.Reader) ([]redislog.Line, error) {
 	_, client := redistest.Mini(t)
-	h := redislog.NewHandler(client, redislog.WithBuffering(time.Hour))
+	h := redislog.NewHandler(client, redislog.WithBuffering(time.Hour), redislog.WithTimeout(time.Minute))
 	copyErr := Copy(ctx, h, in, slog.LevelInfo)
 	closeErr := h.Close(t.Context())
 	lines, err := redislog.NewReader(client).Recent(t.Context(), redislog.Query{})

@@ -26,7 +26,7 @@ func TestRealLogsGiveADirectTally(t *testing.T) {
 		for name, interval := range map[string]time.Duration{"default": 0, "buffered": time.Hour} {
 			t.Run(set+"/"+name, func(t *testing.T) {
 				ctx, records, client := t.Context(), Read(t, set), redistest.Start(t).Client()
-				h, now := redislog.NewHandler(client, redislog.WithName("app"), redislog.WithBuffering(interval)), redistest.ThisHour()
+				h, now := redislog.NewHandler(client, redislog.WithName("app"), redislog.WithBuffering(interval), redislog.WithTimeout(time.Minute)), redistest.ThisHour()
 				streams := map[string]*stream{}
 				for _, r := range records {
 					h.Handle(ctx, slog.NewRecord(now, r.Level, r.Message, 0))

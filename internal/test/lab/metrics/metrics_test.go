@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	dto "github.com/prometheus/client_model/go"
@@ -19,7 +20,7 @@ import (
 func TestPrometheusParsesTheMetrics(t *testing.T) {
 	client := redistest.Start(t).Client()
 	for _, name := range []string{"api", `back\slash`, "日本", "api"} {
-		slog.New(redislog.NewHandler(client, redislog.WithName(name))).Error("failed")
+		slog.New(redislog.NewHandler(client, redislog.WithName(name), redislog.WithTimeout(time.Minute))).Error("failed")
 	}
 	// Other writers do not clean their names.
 	client.LPush(t.Context(), "recent:a\"b\n\xff:info", "hello")
